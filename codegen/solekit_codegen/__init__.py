@@ -1,0 +1,1 @@
+"""A fitted regressor in, code for a microcontroller out."""

@@ -1,0 +1,1 @@
+"""From pressure-insole recordings to foot strike feedback on a MicroPython board."""

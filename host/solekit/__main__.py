@@ -1,0 +1,3 @@
+from solekit.cli import main
+
+main()

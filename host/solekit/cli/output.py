@@ -1,0 +1,37 @@
+"""What every command shares: `--json`, and a progress bar."""
+
+import json
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Annotated
+
+import typer
+
+from solekit.progress import Progress, silent
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of text.")]
+SeedOption = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seed of every random choice.")]
+
+
+def show(result: Mapping[str, object], text: str, *, as_json: bool) -> None:
+    """Print a command's result, for a program or for a person. Missing numbers must be None."""
+    print(json.dumps(result, allow_nan=False) if as_json else text)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """Yield a `Progress` that draws on standard error, if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield silent
+        return
+
+    import rich.console
+    import rich.markup
+    import rich.progress
+
+    with rich.progress.Progress(console=rich.console.Console(stderr=True), transient=True) as bar:
+        task = bar.add_task("", total=None)
+        yield lambda activity, done, total: bar.update(
+            task, description=rich.markup.escape(activity), completed=done, total=total
+        )

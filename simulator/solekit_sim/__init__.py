@@ -1,0 +1,1 @@
+"""Synthetic runners and lab trials with known truth, and the virtual board."""
