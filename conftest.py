@@ -1,6 +1,7 @@
 """Fixtures for `tests/` and `hil_tests/`."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -8,10 +9,13 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from solekit_sim.board.interpreter import find_micropython
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 
 SHARED_DATA = Path(__file__).resolve().parent.parent / "shared" / "data"
+MICROPYTHON_32_BIT = Path(sys.prefix) / "micropython32"  # unpacked by `make test-full`
 
 
 @pytest.fixture(scope="session")
@@ -37,3 +41,32 @@ def solekit():
         return subprocess.run(command, capture_output=True, text=True, check=False, **options)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def micropython():
+    """The command that runs the virtual board's 64-bit MicroPython."""
+    return [str(find_micropython())]
+
+
+@pytest.fixture(scope="session")
+def micropython_x86(unavailable):
+    """The command that runs Debian's 32-bit x86 MicroPython."""
+    return debian_micropython("i386", "i386-linux-gnu", "ld-linux.so.2", unavailable)
+
+
+@pytest.fixture(scope="session")
+def micropython_arm(unavailable):
+    """The command that runs Debian's 32-bit ARM MicroPython, under qemu."""
+    if not shutil.which("qemu-arm"):
+        unavailable("qemu-arm is not installed")
+    command = debian_micropython("armhf", "arm-linux-gnueabihf", "ld-linux-armhf.so.3", unavailable)
+    return ["qemu-arm", *command]
+
+
+def debian_micropython(architecture, triplet, loader, unavailable):
+    root = MICROPYTHON_32_BIT / architecture / "usr"
+    if not root.is_dir():
+        unavailable(f"no {architecture} MicroPython: `make test-full` fetches it")
+    libraries = root / "lib" / triplet
+    return [str(libraries / loader), "--library-path", str(libraries), f"{root}/bin/micropython"]
