@@ -13,9 +13,9 @@ from platformdirs import user_cache_path
 
 from solekit_sim.board import VirtualBoardError
 
-# The first release whose Unix port has the raw REPL, which every upload goes through.
-OLDEST_VERSION = (1, 27)
-FETCHED_VERSION = "1.29"
+# Uploads go through the raw REPL, which older Unix ports (Debian's 1.25, for one) lack.
+VERSION = (1, 29)
+VERSION_NAME = ".".join(map(str, VERSION))
 
 
 @cache
@@ -24,10 +24,10 @@ def find_micropython() -> Path:
     if sys.platform == "win32":
         raise VirtualBoardError("the virtual board needs a pty, which Windows lacks. Use WSL.")
     on_path = shutil.which("micropython")
-    if on_path and _version(on_path) >= OLDEST_VERSION:
+    if on_path and _version(on_path) >= VERSION:
         return Path(on_path)
 
-    prefix = user_cache_path("solekit", ensure_exists=True) / f"micropython-{FETCHED_VERSION}"
+    prefix = user_cache_path("solekit", ensure_exists=True) / f"micropython-{VERSION_NAME}"
     if not prefix.exists():
         _fetch(prefix)
     return prefix / "bin" / "micropython"
@@ -46,7 +46,7 @@ def _fetch(prefix: Path) -> None:
     async def install(staging: Path) -> None:
         packages = await rattler.solve(
             ["conda-forge"],
-            [f"micropython {FETCHED_VERSION}.*"],
+            [f"micropython {VERSION_NAME}.*"],
             virtual_packages=rattler.VirtualPackage.detect(),
         )
         await rattler.install(
@@ -60,8 +60,7 @@ def _fetch(prefix: Path) -> None:
             staging.rename(prefix)
         except Exception as error:  # rattler's errors share no narrower base
             if not prefix.exists():  # if it does, another process fetched it meanwhile
-                oldest = ".".join(map(str, OLDEST_VERSION))
                 raise VirtualBoardError(
                     f"MicroPython could not be fetched from conda-forge ({error}). "
-                    f"Connect to the internet once, or put micropython {oldest} or later on PATH."
+                    f"Connect once, or put micropython {VERSION_NAME} or later on PATH."
                 ) from error

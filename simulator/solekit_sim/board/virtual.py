@@ -1,0 +1,69 @@
+"""A board that a host reaches through a serial port, like any other."""
+
+import os
+import tty
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from queue import SimpleQueue
+from tempfile import TemporaryDirectory
+from threading import Event, Thread
+
+from solekit_sim.board.interpreter import find_micropython
+from solekit_sim.board.processor import Processor
+from solekit_sim.board.relay import Relay
+
+FLASH_BYTES = 1408 * 1024  # the file system of a Pico
+
+
+class VirtualBoard:
+    """Made by `virtual_board`. Open `port` with pyserial, mpremote or `solekit.board`."""
+
+    def __init__(self, folder: Path, micropython: Sequence[str], cleanup: ExitStack) -> None:
+        relay_end, host_end = os.openpty()
+        self._woken, self._wake = os.pipe()
+        for descriptor in (relay_end, host_end, self._woken, self._wake):
+            cleanup.callback(os.close, descriptor)
+        tty.setraw(host_end)
+        os.set_blocking(relay_end, False)
+        self.port = os.ttyname(host_end)
+
+        processor = Processor(micropython, folder)
+        cleanup.callback(processor.close)
+        self._relay = Relay(relay_end, processor)
+        self._power_cuts: SimpleQueue[Event] = SimpleQueue()
+        thread = Thread(target=self._serve, daemon=True)
+        thread.start()
+        cleanup.callback(thread.join)
+        cleanup.callback(os.write, self._wake, b"\0")
+
+    def cut_power(self) -> None:
+        """Stop it wherever it is, and start it again. Only the flash memory is kept."""
+        self._power_cuts.put(done := Event())
+        os.write(self._wake, b"\0")
+        done.wait()
+
+    def _serve(self) -> None:
+        while True:
+            while self._relay.step(self._woken):
+                pass
+            os.read(self._woken, 1)
+            if self._power_cuts.empty():
+                return
+            self._relay.power_cycle()
+            self._power_cuts.get().set()
+
+
+@contextmanager
+def virtual_board(
+    folder: Path | None = None, *, micropython: Sequence[str] | None = None
+) -> Iterator[VirtualBoard]:
+    """Run a virtual board. Its flash memory lasts in `folder`, if one is given."""
+    micropython = micropython or [str(find_micropython())]
+    with ExitStack() as cleanup:
+        folder = folder or Path(cleanup.enter_context(TemporaryDirectory()))
+        folder.mkdir(parents=True, exist_ok=True)
+        flash = folder / "flash.bin"
+        if not flash.exists():
+            flash.write_bytes(b"\xff" * FLASH_BYTES)
+        yield VirtualBoard(folder.resolve(), micropython, cleanup)
