@@ -1,0 +1,215 @@
+"""Finds one foot's steps in an evenly sampled stream of heel and forefoot forces.
+
+A step is at least 0.1 s of total force more than 50 N above the baseline. The baseline is what
+the zones read in the air: laces preload them, and they drift.
+"""
+
+from solekit_device.step import BRIDGED, GAP, LEAD_SAMPLES, LONG, MAX_SAMPLES, OK, Step
+from solekit_device.viper import TYPE_CHECKING, const, micropython, ptr32, words
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+CONTACT_CN = const(5_000)
+_SHORTEST_STEP_US = const(100_000)
+_DEBOUNCE_SAMPLES = const(3)  # unloaded, before a step is over
+
+# In the air, each baseline creeps towards the median of its zone, which noise does not bias.
+_MARGIN_SAMPLES = const(4)  # next to a contact, the foot is not yet clear of the ground
+_CREEP_CN = const(30)  # a sample: at 100 Hz, enough for a runner's zone to drift by 12 N/s
+_FIRST_CREEP_CN = const(2_400)  # the nth move may be an nth of this, so that it settles early
+_PLUNGE_CN = const(4_000)  # no load is negative: this far below, the baseline is simply wrong
+
+# A foot that never seems to lift may have a preload above the threshold. A level stretch that
+# is too light for a stance is then taken as the baseline.
+_LEVEL_SAMPLES = const(8)
+_STARTING_PRELOAD_CN = const(20_000)
+
+_BIAS_CN = const(1 << 20)  # keeps stored forces positive
+_HISTORY_MASK = const(255)
+_START = const(256)  # the first sample's tick, so that looking back never goes below zero
+
+_TICK = const(0)  # of the latest sample
+_FIRST = const(1)  # tick at which the present contact began, or zero in the air
+_LAST_LOADED = const(2)
+_THRESHOLD = const(3)  # for the sum of the biased zones
+_HEEL_BASELINE = const(4)
+_FORE_BASELINE = const(5)
+_BASELINE_MOVES = const(6)
+_LAST_MISSING = const(7)
+_LAST_BRIDGED = const(8)
+_DOUBT_AT = const(9)  # tick at which a lasting contact is next searched for a baseline
+_DOUBTED_PEAK = const(10)
+_SHORTEST = const(11)  # samples
+_STATE_WORDS = const(12)
+
+
+class StepDetector:
+    """Calls `on_step` with `step` filled in, soon after each lift-off."""
+
+    def __init__(
+        self, side: int, period_us: int, step: Step, on_step: "Callable[[Step], None]"
+    ) -> None:
+        self._side = side
+        self._step = step
+        self._on_step = on_step
+        self._heel = words(_HISTORY_MASK + 1)
+        self._fore = words(_HISTORY_MASK + 1)
+        self._state = state = words(_STATE_WORDS)
+        state[_TICK] = state[_LAST_MISSING] = _START - 1
+        state[_SHORTEST] = max(2, (_SHORTEST_STEP_US + period_us // 2) // period_us)
+        self._set_baseline(_BIAS_CN, _BIAS_CN)
+
+    @micropython.viper
+    def push(self, heel_cn: int, fore_cn: int) -> object:
+        state = ptr32(self._state)
+        tick = state[_TICK] + 1
+        state[_TICK] = tick
+        ptr32(self._heel)[tick & _HISTORY_MASK] = heel = heel_cn + _BIAS_CN
+        ptr32(self._fore)[tick & _HISTORY_MASK] = fore = fore_cn + _BIAS_CN
+
+        if heel + fore > state[_THRESHOLD]:
+            state[_LAST_LOADED] = tick
+            if not state[_FIRST]:
+                self._land()
+            elif tick >= state[_DOUBT_AT]:
+                self._seek_baseline()
+        elif state[_FIRST]:
+            last = state[_LAST_LOADED]
+            if tick - last >= _DEBOUNCE_SAMPLES or last - state[_FIRST] + 1 < state[_SHORTEST]:
+                self._lift_off()
+        elif tick - state[_LAST_LOADED] > 2 * _MARGIN_SAMPLES:
+            self._follow_baseline()
+
+    def skip(self, samples: int) -> None:
+        """Pass over missing samples. A contact on both sides of them is one step."""
+        self.finish()
+        self._state[_TICK] += samples
+        self._state[_LAST_MISSING] = self._state[_TICK]
+
+    def mark_bridged(self) -> None:
+        """Say that the next sample stands in for a missing one."""
+        self._state[_LAST_BRIDGED] = self._state[_TICK] + 1
+
+    def finish(self) -> None:
+        """Report a step that has lifted off and only awaits its debouncing."""
+        state = self._state
+        if state[_FIRST] and state[_LAST_LOADED] < state[_TICK]:
+            self._lift_off()
+
+    def _land(self) -> None:
+        state = self._state
+        state[_FIRST] = tick = state[_TICK]
+        state[_DOUBT_AT] = tick + (_LEVEL_SAMPLES - 1 if tick == _START else MAX_SAMPLES)
+        state[_DOUBTED_PEAK] = 0
+
+    def _lift_off(self) -> None:
+        state = self._state
+        first = state[_FIRST]
+        samples = state[_LAST_LOADED] - first + 1
+        state[_FIRST] = 0
+        if samples < state[_SHORTEST] or first == _START:  # a knock, or under way at the start
+            return
+
+        step = self._step
+        step.side = self._side
+        step.first_sample = first - _START
+        step.samples = samples
+        step.baseline_cn = state[_HEEL_BASELINE] + state[_FORE_BASELINE] - 2 * _BIAS_CN
+        step.contact_lead_q8 = 0
+        if state[_LAST_MISSING] >= first - 1:
+            step.quality = GAP
+        elif samples > MAX_SAMPLES:
+            step.quality = LONG
+        else:
+            step.quality = BRIDGED if state[_LAST_BRIDGED] >= first - 1 else OK
+            step.contact_lead_q8 = self._contact_lead_q8(first)
+            self._copy_forces(first - LEAD_SAMPLES, LEAD_SAMPLES + samples)
+        self._on_step(step)
+
+    def _contact_lead_q8(self, first: int) -> int:
+        """Where a straight line between the samples around the contact crosses the threshold."""
+        at, before = first & _HISTORY_MASK, (first - 1) & _HISTORY_MASK
+        total = self._heel[at] + self._fore[at]
+        above = total - self._state[_THRESHOLD]
+        rise = total - self._heel[before] - self._fore[before]
+        return (above << 8) // rise if rise > above else 256
+
+    @micropython.viper
+    def _copy_forces(self, start: int, count: int) -> object:
+        state = ptr32(self._state)
+        heel, fore = ptr32(self._heel), ptr32(self._fore)
+        step_heel, step_fore = ptr32(self._step.heel_cn), ptr32(self._step.fore_cn)
+        step_total = ptr32(self._step.total_cn)
+        heel_baseline, fore_baseline = state[_HEEL_BASELINE], state[_FORE_BASELINE]
+        for k in range(count):
+            slot = (start + k) & _HISTORY_MASK
+            heel_cn = heel[slot] - heel_baseline if heel[slot] > heel_baseline else 0
+            fore_cn = fore[slot] - fore_baseline if fore[slot] > fore_baseline else 0
+            step_heel[k] = heel_cn
+            step_fore[k] = fore_cn
+            step_total[k] = heel_cn + fore_cn
+
+    @micropython.viper
+    def _follow_baseline(self) -> object:
+        state = ptr32(self._state)
+        clear = state[_TICK] - _MARGIN_SAMPLES
+        if clear <= state[_LAST_MISSING]:
+            return
+        creep = _CREEP_CN
+        if state[_BASELINE_MOVES] < _FIRST_CREEP_CN // _CREEP_CN:
+            state[_BASELINE_MOVES] += 1
+            creep = _FIRST_CREEP_CN // state[_BASELINE_MOVES]
+
+        heel_error = ptr32(self._heel)[clear & _HISTORY_MASK] - state[_HEEL_BASELINE]
+        fore_error = ptr32(self._fore)[clear & _HISTORY_MASK] - state[_FORE_BASELINE]
+        if heel_error or fore_error:
+            self._set_baseline(
+                state[_HEEL_BASELINE] + int(_baseline_move(heel_error, creep)),
+                state[_FORE_BASELINE] + int(_baseline_move(fore_error, creep)),
+            )
+
+    @micropython.viper
+    def _seek_baseline(self) -> object:
+        state = ptr32(self._state)
+        heel, fore = ptr32(self._heel), ptr32(self._fore)
+        tick = state[_TICK]
+        state[_DOUBT_AT] = tick + _LEVEL_SAMPLES
+        if tick - _LEVEL_SAMPLES < state[_LAST_MISSING]:
+            return
+
+        baseline = state[_THRESHOLD] - CONTACT_CN
+        heel_sum = fore_sum = highest = 0
+        lowest = 4 * _BIAS_CN
+        for back in range(_LEVEL_SAMPLES):
+            slot = (tick - back) & _HISTORY_MASK
+            heel_sum += heel[slot]
+            fore_sum += fore[slot]
+            load = heel[slot] + fore[slot] - baseline
+            highest = load if load > highest else highest
+            lowest = load if load < lowest else lowest
+        if highest > state[_DOUBTED_PEAK]:
+            state[_DOUBTED_PEAK] = highest
+
+        starting = state[_FIRST] == _START
+        light = 4 * highest < state[_DOUBTED_PEAK] or (starting and highest < _STARTING_PRELOAD_CN)
+        if light and highest - lowest < CONTACT_CN:
+            state[_LAST_LOADED] = tick - _LEVEL_SAMPLES
+            self._lift_off()
+            self._set_baseline(heel_sum // _LEVEL_SAMPLES, fore_sum // _LEVEL_SAMPLES)
+
+    @micropython.viper
+    def _set_baseline(self, heel: int, fore: int) -> object:
+        state = ptr32(self._state)
+        state[_HEEL_BASELINE] = heel
+        state[_FORE_BASELINE] = fore
+        state[_THRESHOLD] = heel + fore + CONTACT_CN
+
+
+@micropython.viper
+def _baseline_move(error: int, creep: int) -> int:
+    if error > creep:
+        return creep
+    if error + _PLUNGE_CN < 0:
+        return error >> 2
+    return error if error + creep > 0 else 0 - creep

@@ -1,0 +1,36 @@
+"""What viper code needs in order to run on a board and under CPython alike.
+
+MicroPython's compiler knows `const`, `ptr32` and `@micropython.viper` by their spelling, so a
+board never calls their stand-ins. Viper refuses `-> None`, so its procedures say `-> object`.
+To give the same bits everywhere, viper code keeps two rules:
+
+- Every value stays within 31 bits, and every intermediate within 32.
+- What is read through `ptr32` is never negative, as a 64-bit MicroPython reads it unsigned.
+"""
+
+from array import array
+
+TYPE_CHECKING = False  # a board has no `typing`, and type checkers go by the name
+if TYPE_CHECKING:
+    from typing import TypeVar
+
+    T = TypeVar("T")
+
+
+def words(count: int) -> "array[int]":
+    """A zeroed array of 32-bit integers."""
+    return array("i", bytes(4 * count))
+
+
+def const(value: int) -> int:
+    return value
+
+
+def ptr32(buffer: "array[int]") -> "array[int]":
+    return buffer
+
+
+class micropython:  # noqa: N801 - the compiler needs this spelling
+    @staticmethod
+    def viper(function: "T") -> "T":
+        return function
