@@ -1,0 +1,145 @@
+"""The model file: a zip of `model.json` and `.npy` arrays. Nothing in it is ever executed.
+
+Users keep these files for good. A field added to an `about` record needs a default that gives
+the old meaning; any other change needs a new VERSION and a migration here.
+"""
+
+import hashlib
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Generic, TypeVar
+
+import numpy as np
+from pydantic import BaseModel, ValidationError
+
+from solekit.errors import SolekitError
+from solekit.outputs import staged_file
+from solekit_codegen import CodegenError, Model, from_stored, to_stored
+
+FORMAT = "solekit-model"
+VERSION = 1
+MAX_UNPACKED_BYTES = 1 << 30
+TYPICAL_ROWS = 400
+
+About = TypeVar("About", bound=BaseModel, covariant=True)
+
+
+@dataclass(frozen=True, eq=False)
+class StoredModel(Generic[About]):
+    """A regressor, and all that is needed to use and compile it.
+
+    `about` has a `kind` field whose default names the kind of model, such as "strike".
+    """
+
+    about: About
+    regressor: Model
+    typical_inputs: np.ndarray  # the compiler measures its ranges and its error on these
+    arrays: Mapping[str, np.ndarray] = field(default_factory=dict)  # particular to the kind
+
+    @property
+    def hash(self) -> str:
+        """Twelve hexadecimal digits that change whenever the regressor does."""
+        structure, arrays = to_stored(self.regressor)
+        digest = hashlib.sha256(json.dumps(structure, sort_keys=True).encode())
+        for name in sorted(arrays):
+            digest.update(arrays[name].tobytes())
+        return digest.hexdigest()[:12]
+
+    def to_bytes(self) -> bytes:
+        """The file. The same model always gives the same bytes."""
+        structure, arrays = to_stored(self.regressor)
+        arrays |= {f"extra.{name}": array for name, array in self.arrays.items()}
+        arrays["typical_inputs"] = self.typical_inputs
+        about = self.about.model_dump(mode="json")
+        header = {"format": FORMAT, "version": VERSION, "about": about, "regressor": structure}
+        members = {"model.json": json.dumps(header, indent=1).encode()}
+        for name, array in arrays.items():
+            np.save(buffer := io.BytesIO(), array, allow_pickle=False)
+            members[f"{name}.npy"] = buffer.getvalue()
+
+        with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+            for name, content in members.items():
+                archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+        return file.getvalue()
+
+    def save(self, path: str | Path) -> None:
+        with staged_file(path) as staged:
+            staged.write_bytes(self.to_bytes())
+
+
+def typical_rows(inputs: np.ndarray) -> np.ndarray:
+    """An even sample of the rows, with those that hold each column's extremes."""
+    even = np.linspace(0, len(inputs) - 1, TYPICAL_ROWS).round().astype(int)
+    chosen = np.concatenate([even, inputs.argmin(axis=0), inputs.argmax(axis=0)])
+    return inputs[np.unique(chosen)].astype(np.float32)
+
+
+def read_model(path: str | Path, *kinds: type[About]) -> StoredModel[About]:
+    """Open a model file, which must be of one of the `kinds`."""
+    if Path(path).is_dir():
+        raise SolekitError(f"{path} is a folder. Give a model file.")
+    return parse_model(Path(path).read_bytes(), *kinds, name=str(path))
+
+
+def parse_model(content: bytes, *kinds: type[About], name: str) -> StoredModel[About]:
+    """Like `read_model`, from the file's bytes. Messages call it `name`."""
+    damaged = f"{name} is damaged, or is not a solekit model file"
+    cure = "Restore it from a copy, or make it again."
+    try:
+        header, arrays = _unpack(content)
+        if header["format"] != FORMAT:
+            raise ValueError("it has another format")
+        if header["version"] > VERSION:
+            raise SolekitError(f"{name} was made by a later solekit. Update solekit to open it.")
+        about = _choose(kinds, header["about"]["kind"], name).model_validate(header["about"])
+        regressor = from_stored(header["regressor"], arrays)
+        typical_inputs = arrays["typical_inputs"]
+        regressor.predict(typical_inputs[:1])
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(map(str, problem["loc"]))
+        raise SolekitError(f"{damaged} ({where}: {problem['msg']}). {cure}") from None
+    except KeyError as missing:
+        raise SolekitError(f"{damaged} (it lacks {missing}). {cure}") from None
+    except _DAMAGE as error:
+        raise SolekitError(f"{damaged} ({error}). {cure}") from None
+    extra = {key[6:]: array for key, array in arrays.items() if key.startswith("extra.")}
+    return StoredModel(about, regressor, typical_inputs, extra)
+
+
+# zipfile raises RuntimeError for a member that looks encrypted or oddly compressed.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    CodegenError,
+    EOFError,
+    OSError,
+    RuntimeError,
+    TypeError,
+    ValueError,
+)
+
+
+def _unpack(content: bytes) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
+            raise ValueError("it unpacks to more than 1 GB")
+        members = {name: archive.read(name) for name in archive.namelist()}
+    header = json.loads(members.pop("model.json"))
+    return header, {
+        name.removesuffix(".npy"): np.load(io.BytesIO(member), allow_pickle=False)
+        for name, member in members.items()
+    }
+
+
+def _choose(kinds: tuple[type[About], ...], found: str, name: str) -> type[About]:
+    by_name = {kind.model_fields["kind"].default: kind for kind in kinds}
+    if found not in by_name:
+        wanted = " or ".join(map(repr, by_name))
+        raise SolekitError(f"{name} holds a model of the kind {found!r}. This needs {wanted}.")
+    return by_name[found]
