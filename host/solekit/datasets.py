@@ -1,0 +1,173 @@
+"""Data sets: recordings with a foot strike angle for each step, or a table of ready features."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from solekit.errors import SolekitError
+from solekit.formats import read_insole, write_insole
+from solekit.formats.description import Description, read_description, write_description
+from solekit.formats.names import SIDE_WORDS, listed, recording_name
+from solekit.formats.records import read_records, write_records
+from solekit.layouts import Layout
+from solekit.outputs import staged_folder
+from solekit.recordings import InsoleRecording, Origin
+
+LABEL_COLUMNS = ("runner", "recording", "side", "contact_time_s", "fsa_deg")
+MAX_FSA_DEG = 90
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """A folder with `recordings/`, `labels.csv` and, if it likes, `runners.csv`."""
+
+    name: str
+    labels: pd.DataFrame
+    """`LABEL_COLUMNS`, and any others of the file. Steps without an angle are left out."""
+    runners: pd.DataFrame | None
+    """`runner`, and whatever else the file holds, such as `body_mass_kg`."""
+    origin: Origin
+    files: Mapping[str, Path]
+    """The file of each recording that has labels."""
+    reader: Callable[[Path], InsoleRecording] = read_insole
+
+    def recording(self, name: str) -> InsoleRecording:
+        """Read one recording. Nothing is cached, so a large data set never fills the memory."""
+        return self.reader(self.files[name])
+
+
+@dataclass(frozen=True, eq=False)
+class FeatureTable:
+    """One row a step: `runner`, `fsa_deg`, and features that were computed elsewhere."""
+
+    name: str
+    rows: pd.DataFrame
+    origin: Origin
+
+
+def read_dataset(
+    path: str | Path,
+    *,
+    features: Sequence[str] = (),
+    layout: Layout | str | Path | None = None,
+    columns: str | Sequence[str] | None = None,
+    rate_hz: float | None = None,
+) -> Dataset | FeatureTable:
+    """Read a data set's folder, or a CSV that must have the columns `features`.
+
+    `layout`, `columns` and `rate_hz` are passed to `read_insole` for each recording.
+    """
+    path = Path(path)
+    if not path.is_dir():
+        if not path.exists():
+            raise SolekitError(f"There is no data set {path}. Give a folder, or a CSV of features.")
+        rows = read_records(path, text=["runner"], numbers=["fsa_deg", *features])
+        rows = _with_angles(path, rows).reset_index(drop=True)
+        return FeatureTable(recording_name(path), rows, read_description(path.parent).origin)
+
+    if not (path / "labels.csv").is_file() or not (path / "recordings").is_dir():
+        raise SolekitError(
+            f"{path} is not a data set, which has labels.csv and a folder named recordings. "
+            "`solekit label` makes one."
+        )
+    labels = _read_labels(path / "labels.csv")
+    runners_csv = path / "runners.csv"
+    return Dataset(
+        name=path.resolve().name,
+        labels=labels.reset_index(drop=True),
+        runners=read_runners(runners_csv) if runners_csv.is_file() else None,
+        origin=read_description(path).origin,
+        files=_recording_files(path, labels),
+        reader=partial(read_insole, layout=layout, columns=columns, rate_hz=rate_hz),
+    )
+
+
+def write_dataset(
+    path: str | Path,
+    labels: pd.DataFrame,
+    recordings: Iterable[InsoleRecording],
+    *,
+    runners: pd.DataFrame | None = None,
+) -> None:
+    """Write a data set. Its origin and its layout are those of the recordings."""
+    with staged_folder(path) as folder:
+        descriptions = set()
+        for recording in recordings:
+            write_insole(folder / "recordings" / f"{recording.name}.csv.gz", recording)
+            descriptions |= {
+                Description(recording.origin, f.layout) for f in recording.feet.values()
+            }
+        if len(descriptions) != 1:
+            raise SolekitError("The recordings of a data set must share one layout and origin.")
+        write_description(folder, descriptions.pop())
+        write_records(folder / "labels.csv", labels)
+        if runners is not None:
+            write_records(folder / "runners.csv", runners)
+
+
+def read_runners(path: Path) -> pd.DataFrame:
+    runners = read_records(path, text=["runner"])
+    _refuse(path, runners["runner"].duplicated(), "this runner is listed twice. Remove one row.")
+    return runners.reset_index(drop=True)
+
+
+def _read_labels(path: Path) -> pd.DataFrame:
+    labels = read_records(path, text=LABEL_COLUMNS[:3], numbers=LABEL_COLUMNS[3:])
+    labels["side"] = labels["side"].str.lower().map(SIDE_WORDS)
+    _refuse(path, labels["side"].isna(), "side should be left or right.")
+    labels = _with_angles(path, labels)
+    _refuse(path, labels["contact_time_s"].isna(), "contact_time_s is empty. Fill it in.")
+    _refuse(
+        path,
+        labels.duplicated(["recording", "side", "contact_time_s"]),
+        "this step is labelled twice. Remove one of its rows.",
+    )
+    _refuse(
+        path,
+        labels["runner"] != labels.groupby("recording")["runner"].transform("first"),
+        "an earlier row gives this recording to another runner. Correct one of them.",
+    )
+    return labels
+
+
+def _with_angles(path: Path, rows: pd.DataFrame) -> pd.DataFrame:
+    """The rows that have an angle, with one spelling for each runner."""
+    _refuse(
+        path,
+        rows["fsa_deg"].abs() > MAX_FSA_DEG,
+        f"fsa_deg is beyond {MAX_FSA_DEG} degrees. Leave it empty for a step without an angle.",
+    )
+    rows = rows.dropna(subset="fsa_deg")
+    if rows.empty:
+        raise SolekitError(f"{path}: no row has an fsa_deg. Fill in the angles.")
+    # Were `Ann` and `ann` two runners, validation by runner would test on its training data.
+    return rows.assign(
+        runner=rows.groupby(rows["runner"].str.casefold())["runner"].transform("first")
+    )
+
+
+def _recording_files(folder: Path, labels: pd.DataFrame) -> dict[str, Path]:
+    """Find each labelled recording by its file's name, with or without the extensions."""
+    by_name: dict[str, list[Path]] = {}
+    for file in sorted((folder / "recordings").iterdir()):
+        for spelling in {file.name, file.name.removesuffix(".gz"), recording_name(file)}:
+            by_name.setdefault(spelling.casefold(), []).append(file)
+    files = {}
+    for line, name in labels["recording"].drop_duplicates().items():
+        found = by_name.get(name.casefold(), [])
+        if len(found) != 1:
+            problem = f"could be {listed(f.name for f in found)}" if found else "has no file"
+            raise SolekitError(
+                f"{folder / 'labels.csv'}, line {line}: the recording '{name}' {problem} in "
+                f"{folder / 'recordings'}. There must be exactly one of that name."
+            )
+        files[name] = found[0]
+    return files
+
+
+def _refuse(path: Path, wrong: pd.Series, problem: str) -> None:
+    if wrong.any():
+        raise SolekitError(f"{path}, line {wrong.idxmax()}: {problem}")

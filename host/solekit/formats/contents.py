@@ -1,0 +1,62 @@
+"""What a reader is told about a file, and what it finds there."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from solekit.formats.source import Source
+from solekit.layouts import Layout
+from solekit.recordings import (
+    Channel,
+    Floats,
+    Foot,
+    InsoleRecording,
+    MarkerRecording,
+    PlateRecording,
+    Side,
+)
+
+
+@dataclass(frozen=True)
+class Hints:
+    """What the user says about a file that does not say it itself."""
+
+    layout: Layout | None = None
+    columns: Sequence[str] = ()
+    rate_hz: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """Everything in one file. A C3D or Vicon file can hold both markers and plates."""
+
+    format: str
+    frames: int
+    """Rows of data as the file has them; those of the markers, where there are plates too."""
+    rate_hz: float | None
+    insole: InsoleRecording | None = None
+    markers: MarkerRecording | None = None
+    plates: PlateRecording | None = None
+    unnamed: Mapping[str, Floats] = field(default_factory=dict)
+    """The columns of a table that is none of the three, until the user names them."""
+    advice: str = ""
+    """What the user must tell us for `unnamed` to become a recording."""
+
+
+def insole_contents(
+    source: Source,
+    format: str,
+    frames: int,
+    rate_hz: float,
+    feet: Mapping[Side, Foot | None],
+    *,
+    channels: Mapping[str, Channel] | None = None,
+    calibrated: bool = True,
+) -> Contents:
+    """The contents of an insole's file, without the feet that have no samples."""
+    worn: dict[Side, Foot] = {side: foot for side in sorted(feet) if (foot := feet[side])}
+    if not worn:
+        raise source.error("every force in it is missing. Check that the insoles were connected.")
+    insole = InsoleRecording(
+        source.name, rate_hz, worn, calibrated=calibrated, channels=channels or {}
+    )
+    return Contents(format, frames, rate_hz, insole=insole)

@@ -1,0 +1,153 @@
+"""Our own CSV, and home-made logs: a time column, and a column such as `left_heel_n` a cell."""
+
+import gzip
+import io
+from dataclasses import dataclass
+from functools import reduce
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from solekit.formats.clock import timed_foot
+from solekit.formats.contents import Contents, Hints, insole_contents
+from solekit.formats.names import SIDE_WORDS, listed, plain_name
+from solekit.formats.source import Source
+from solekit.formats.table import Table
+from solekit.layouts import BUILT_IN, Layout, built_in_layout, layout_with_cells
+from solekit.outputs import staged_file
+from solekit.recordings import SIDES, Channel, Floats, InsoleRecording, Side
+
+STANDARD_GRAVITY = 9.80665  # N for each kg
+_SYNONYMS = {"forefoot": "fore", "front": "fore", "midfoot": "mid", "aft": "heel", "force": "total"}
+_ZONE_NAMES = ("total", "heel", "mid", "fore", "medial", "lateral")
+
+
+@dataclass(frozen=True)
+class _Sensor:
+    column: str
+    side: Side
+    cell: str
+    unit: str
+    """`n`, `kg` or `kpa`; empty for raw counts."""
+
+
+def read(source: Source, table: Table, hints: Hints) -> Contents:
+    """The table as an insole recording, or as unnamed columns with advice on naming them."""
+    sensors = [found for name in table.columns if (found := _sensor(name, hints.layout))]
+    if not sensors or table.time_s is None or table.rate_hz is None:
+        naming = (
+            f"None of its columns ({listed(table.columns)}) names a foot and a cell, as "
+            "left_heel_n does: name them with --columns, and your own cells with --layout."
+        )
+        advice = f"{'' if sensors else naming} {table.why_untimed}".strip()
+        frames = len(table.lines)
+        return Contents("table", frames, table.rate_hz, unnamed=table.columns, advice=advice)
+
+    layout = hints.layout or _layout_of(source, sensors)
+    used = {
+        side: _in_layout_order(source, [s for s in sensors if s.side == side], layout)
+        for side in SIDES
+        if any(sensor.side == side for sensor in sensors)
+    }
+    cells = [sensor for foot in used.values() for sensor in foot]
+    raw = [sensor.column for sensor in cells if not sensor.unit]
+    if 0 < len(raw) < len(cells):
+        raise source.error(f"only some cells have a unit. Add _n to {listed(raw)} if in newtons.")
+    feet = {
+        side: timed_foot(
+            source, table.time_s, _forces_n(source, table, foot, layout), table.lines, layout
+        )
+        for side, foot in used.items()
+    }
+    taken = {sensor.column for sensor in cells}
+    channels = {
+        name: Channel(table.time_s, values)
+        for name, values in table.columns.items()
+        if name not in taken
+    }
+    return insole_contents(
+        source, "csv", len(table.lines), table.rate_hz, feet, channels=channels, calibrated=not raw
+    )
+
+
+def write_insole(path: str | Path, recording: InsoleRecording) -> None:
+    """Write our CSV, gzipped if `path` ends in `.gz`, to the microsecond and the centinewton."""
+    time_s = reduce(np.union1d, (foot.time_s.round(6) for foot in recording.feet.values()))
+    columns = {"time_s": time_s}
+    unit = "_n" if recording.calibrated else ""
+    for side, foot in recording.feet.items():
+        force_n = np.full((len(time_s), len(foot.layout.cells)), np.nan)
+        force_n[np.searchsorted(time_s, foot.time_s.round(6))] = foot.force_n.round(2) + 0.0
+        names = (f"{side}_{cell}{unit}" for cell in foot.layout.cells)
+        columns |= dict(zip(names, force_n.T, strict=True))
+    for name, channel in recording.channels.items():
+        latest = np.searchsorted(channel.time_s.round(6), time_s, side="right") - 1
+        columns[plain_name(name)] = np.where(latest < 0, np.nan, channel.values[latest])
+    text = io.BytesIO()
+    pd.DataFrame(columns).to_csv(text, index=False, lineterminator="\n")
+    gzipped = Path(path).suffix.lower() == ".gz"
+    with staged_file(path) as scratch:
+        data = text.getvalue()
+        scratch.write_bytes(gzip.compress(data, compresslevel=6, mtime=0) if gzipped else data)
+
+
+def _sensor(column: str, layout: Layout | None) -> _Sensor | None:
+    """The foot, cell and unit that a column names. Without a unit, the cell must be a known one."""
+    words = plain_name(column).split("_")
+    unit = words.pop() if words[-1] in ("n", "kg", "kpa") else ""
+    if words[-2:] == ["k", "pa"]:
+        words, unit = words[:-2], "kpa"
+    end = next((end for end in (0, -1) if words and words[end] in SIDE_WORDS), None)
+    if end is None:
+        return None
+    side = SIDE_WORDS[words.pop(end)]
+    cell = "_".join(words) or "total"
+    known = layout.cells if layout else _ZONE_NAMES
+    if cell not in known:
+        cell = _SYNONYMS.get(cell, cell)
+    return _Sensor(column, side, cell, unit) if unit or cell in known else None
+
+
+def _layout_of(source: Source, sensors: list[_Sensor]) -> Layout:
+    """The built-in layout with these cells, or the smallest of which they are a part."""
+    cells = {sensor.cell for sensor in sensors}
+    cells = cells - {"total"} or cells
+    wider = (
+        layout
+        for layout in map(built_in_layout, BUILT_IN)
+        if cells < set(layout.cells) and 2 * len(cells) >= len(layout.cells)
+    )
+    layout = layout_with_cells(cells) or next(wider, None)
+    if layout is None:
+        raise source.error(
+            f"no built-in layout has the cells {listed(sorted(cells))}. Describe where they lie "
+            "in a TOML file (see docs/layouts.md), and give it with --layout."
+        )
+    return layout
+
+
+def _in_layout_order(source: Source, sensors: list[_Sensor], layout: Layout) -> list[_Sensor]:
+    by_cell = {sensor.cell: sensor for sensor in sensors}
+    missing = [f"{sensors[0].side}_{cell}_n" for cell in layout.cells if cell not in by_cell]
+    if missing:
+        raise source.error(
+            f"the column {listed(missing)} is missing, or holds no numbers: the layout "
+            f"'{layout.name}' needs it. Add it, or name the right layout with --layout."
+        )
+    for sensor in sensors:
+        if (twin := by_cell[sensor.cell]) is not sensor:
+            raise source.error(f"{sensor.column} and {twin.column} name the same cell. Remove one.")
+    return [by_cell[cell] for cell in layout.cells]
+
+
+def _forces_n(source: Source, table: Table, sensors: list[_Sensor], layout: Layout) -> Floats:
+    force_n = np.column_stack([table.columns[sensor.column] for sensor in sensors])
+    for index, sensor in enumerate(sensors):
+        if sensor.unit == "kg":
+            force_n[:, index] *= STANDARD_GRAVITY
+        elif sensor.unit == "kpa":
+            if layout.area_mm2 is None:
+                raise source.error("pressures need the cells' areas. Give a --layout with them.")
+            force_n[:, index] *= layout.area_mm2[index] / 1000
+    return force_n

@@ -1,0 +1,27 @@
+"""Names as people type them, brought to one spelling."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from solekit.recordings import Side
+
+SIDE_WORDS: dict[str, Side] = {"left": "left", "l": "left", "right": "right", "r": "right"}
+
+
+def plain_name(name: str) -> str:
+    """`Left Heel (N)`, `leftHeel_N` and `left-heel-n` all become `left_heel_n`."""
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name)
+    return "_".join(re.findall(r"[^\W_]+", spaced.lower()))
+
+
+def recording_name(path: str | Path) -> str:
+    """A file's name without `.gz` and without its extension."""
+    return Path(re.sub(r"(?i)\.gz$", "", Path(path).name)).stem
+
+
+def listed(names: Iterable[str], *, most: int = 12) -> str:
+    """Names for a message, cut short if there are many."""
+    names = list(names)
+    rest = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

@@ -1,0 +1,93 @@
+"""A table that people edit, such as labels: text and numbers in named columns."""
+
+import csv
+import io
+from collections.abc import Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from solekit.errors import SolekitError
+from solekit.formats.cells import split, to_numbers
+from solekit.formats.names import listed, plain_name
+from solekit.formats.source import Source
+
+_FORMULA_START = r"[=+\-@\t\r]"
+
+
+def read_records(
+    path: str | Path, *, text: Sequence[str], numbers: Sequence[str] = ()
+) -> pd.DataFrame:
+    """Read a table that has these columns, indexed by line, with its names in plain spelling.
+
+    Every row must fill the `text` columns; an empty number is NaN. Further columns are kept, as
+    numbers if they hold only numbers.
+    """
+    source = Source.open(path)
+    cells = _cells(source, [*text, *numbers])
+    records = cells.copy()
+    if numbers:
+        records[list(numbers)] = to_numbers(source, cells[list(numbers)])
+    for name in text:
+        if (cells[name] == "").any():
+            line = int(cells.index[cells[name] == ""][0])
+            raise source.error(f"{name} is empty. Fill it in, or remove the row.", line=line)
+        records[name] = cells[name].str.replace(f"^'(?={_FORMULA_START})", "", regex=True)
+    for name in cells.columns.difference([*text, *numbers]):
+        try:
+            records[name] = to_numbers(source, cells[[name]])[:, 0]
+        except SolekitError:
+            continue
+    return records
+
+
+def write_records(path: Path, records: pd.DataFrame) -> None:
+    """Write CSV in which no text can be taken for a formula by a spreadsheet."""
+    safe = records.replace(f"^(?={_FORMULA_START})", "'", regex=True)
+    safe.to_csv(path, index=False, lineterminator="\n")
+
+
+def _cells(source: Source, required: Sequence[str]) -> pd.DataFrame:
+    header_index, separator, names = _find_header(source, required)
+    body = "".join(source.blocks(skip_lines=header_index + 1))
+    reader = csv.reader(io.StringIO(body), delimiter=separator, skipinitialspace=True)
+    rows: dict[int, list[str]] = {}
+    needed = 1 + max(map(names.index, required))
+    try:
+        for row in reader:
+            line = header_index + 1 + reader.line_num
+            row = [cell.strip() for cell in row]
+            if not any(row) or (row[0].startswith("#") and not any(row[1:])):
+                continue
+            if len(row) < needed or any(row[len(names) :]):
+                raise source.error(
+                    f"this row has {len(row)} cells, and the header {len(names)}. The file may be "
+                    "cut short, or have a stray separator or a note here.",
+                    line=line,
+                )
+            rows[line] = (row + [""] * len(names))[: len(names)]
+    except csv.Error:
+        raise source.error("a quotation mark is not closed. Remove or close it.") from None
+    if not rows:
+        raise source.error("there are no rows below the header.")
+    cells = pd.DataFrame(list(rows.values()), index=list(rows), columns=names, dtype=object)
+    return cells.loc[:, [bool(name) for name in names]].astype(str)
+
+
+def _find_header(source: Source, required: Sequence[str]) -> tuple[int, str, list[str]]:
+    """The line and separator that give the most of the `required` names."""
+    candidates = [
+        (index, separator, [plain_name(cell) for cell in split(line, separator)])
+        for index, line in enumerate(source.head()[:50])
+        for separator in ",;\t|"
+    ]
+    index, separator, names = max(
+        candidates, key=lambda found: (len(set(required) & set(found[2])), len(found[2]), -found[0])
+    )
+    if missing := [name for name in required if name not in names]:
+        raise source.error(
+            f"the column {listed(missing)} is missing. The header must name {listed(required)}."
+        )
+    if twice := [name for name in names if name and names.count(name) > 1]:
+        raise source.error(f"two columns are named {twice[0]}. Rename one.", line=index + 1)
+    return index, separator, names
