@@ -1,0 +1,1 @@
+"""Foot strike angle from insole forces: steps, training, and prediction."""

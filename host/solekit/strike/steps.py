@@ -1,0 +1,89 @@
+"""A recording's steps and their features, as the firmware finds them."""
+
+import struct
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from solekit.errors import SolekitError
+from solekit.recordings import SIDES, InsoleRecording
+from solekit.strike.streams import Stream, natural_rate_hz, period_us, require_rate, zone_streams
+from solekit_device import fixed, messages, step
+from solekit_device.features import FEATURE_SETS
+from solekit_device.strike import StrikeMeter
+
+
+def feature_names(features: str) -> list[str]:
+    if features not in FEATURE_SETS:
+        raise SolekitError(
+            f"No feature set is called '{features}'. Use {' or '.join(FEATURE_SETS)}."
+        )
+    return list(FEATURE_SETS[features].names)
+
+
+def detect_steps(
+    recording: InsoleRecording, *, rate_hz: float | None = None, features: str = "moore"
+) -> pd.DataFrame:
+    """One row a contact, in time order.
+
+    Columns: `side`, `contact_time_s`, `stance_duration_s`, `quality`, `baseline_n` and the
+    features. A step has none if its quality is `gap` or `long`, or if its insole has one zone.
+    Faster input is brought down to `rate_hz`: by default 100 Hz, or the recording's if lower.
+    """
+    names = feature_names(features)
+    rate_hz = rate_hz or natural_rate_hz(recording)
+    require_rate(recording, rate_hz)
+    meter = StrikeMeter(period_us(rate_hz), features)
+    reports = [(stream, _run(meter, stream)) for stream in zone_streams(recording)]
+    steps = step_table(reports, rate_hz=rate_hz, features=features)
+    zoneless = [side for side, foot in recording.feet.items() if foot.layout.why_no_zones]
+    if zoneless:
+        steps.loc[steps["side"].isin(zoneless), names] = np.nan
+    return steps
+
+
+def step_table(
+    reports: Iterable[tuple[Stream, Sequence[bytes]]],
+    *,
+    rate_hz: float,
+    features: str,
+    outputs: Sequence[str] = (),
+) -> pd.DataFrame:
+    """The table of `detect_steps`, from the STEP messages that each stream gave rise to."""
+    names = [*feature_names(features), *outputs]
+    layout = struct.Struct(messages.step_format(len(names) - len(outputs), len(outputs)))
+    rows = [
+        (stream.start_s, *layout.unpack(payload))
+        for stream, payloads in reports
+        for payload in payloads
+    ]
+    known = 1 + len(messages.STEP_FIELDS)
+    numbers = np.array(rows, float).reshape(-1, known + len(names))
+    start_s, side, quality, first, samples, lead_q8, baseline_cn = numbers[:, :known].T
+    measured = numbers[:, known:]
+    measured[:, : len(names) - len(outputs)] /= fixed.ONE
+    measured[quality > step.BRIDGED] = np.nan
+
+    period_s = period_us(rate_hz) / 1e6
+    contact_time_s = (start_s + (first - lead_q8 / 256) * period_s).round(6)
+    columns = {
+        "side": np.array(SIDES)[side.astype(int)],
+        "contact_time_s": contact_time_s,
+        "stance_duration_s": (samples * period_s).round(6),
+        "quality": np.array(step.QUALITY_NAMES)[quality.astype(int)],
+        "baseline_n": baseline_cn / 100,
+        **dict(zip(names, measured.T, strict=True)),
+    }
+    order = np.lexsort([side, contact_time_s])
+    return pd.DataFrame({name: column[order] for name, column in columns.items()})
+
+
+def _run(meter: StrikeMeter, stream: Stream) -> list[bytes]:
+    payloads: list[bytes] = []
+    foot = meter.follow(stream.side, payloads.append)
+    push = foot.push
+    for elapsed_us, heel_cn, fore_cn in struct.iter_unpack("<3i", stream.rows.tobytes()):
+        push(elapsed_us, heel_cn, fore_cn)
+    foot.finish()
+    return payloads

@@ -1,0 +1,73 @@
+"""A recording as the integers that the firmware takes. Host and board get the very same ones."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from solekit.errors import SolekitError
+from solekit.recordings import SIDES, Foot, InsoleRecording
+from solekit_device.resampler import MAX_ELAPSED_US, MAX_FORCE_CN
+
+STANDARD_RATE_HZ = 100.0
+SLOWEST_RATE_HZ = 5.0
+_RATE_TOLERANCE = 0.95  # a clock this much too slow still counts as the nominal rate
+
+
+@dataclass(frozen=True, eq=False)
+class Stream:
+    """One foot's samples, from its first or from a pause too long for the firmware's clock."""
+
+    side: int  # an index into SIDES
+    start_s: float
+    rows: np.ndarray  # int32: microseconds since the row before, then centinewtons
+
+
+def natural_rate_hz(recording: InsoleRecording) -> float:
+    """The rate at which steps are sought when no model sets it."""
+    if recording.rate_hz < SLOWEST_RATE_HZ:
+        raise SolekitError(
+            f"{recording.name} is sampled at {recording.rate_hz:.3g} Hz, too slowly to show "
+            "steps. Check that its times are in seconds."
+        )
+    fast_enough = recording.rate_hz >= _RATE_TOLERANCE * STANDARD_RATE_HZ
+    return STANDARD_RATE_HZ if fast_enough else recording.rate_hz
+
+
+def require_rate(recording: InsoleRecording, rate_hz: float) -> None:
+    if recording.rate_hz < _RATE_TOLERANCE * rate_hz:
+        raise SolekitError(
+            f"{recording.name} is sampled at {recording.rate_hz:.4g} Hz, too slowly for a model "
+            f"of {rate_hz:.4g} Hz. Record faster, or train a model on recordings of this rate."
+        )
+
+
+def period_us(rate_hz: float) -> int:
+    return round(1e6 / rate_hz)
+
+
+def zone_streams(recording: InsoleRecording) -> Iterator[Stream]:
+    """Heel and forefoot forces. An insole that cannot tell them apart has all on the forefoot."""
+    for side, foot in recording.feet.items():
+        zones_n = _zones_n(foot)
+        present = ~np.isnan(zones_n.sum(axis=1))
+        time_s, zones_cn = foot.time_s[present], np.rint(zones_n[present] * 100)
+        if not len(time_s):
+            continue
+        if np.abs(zones_cn).max() > MAX_FORCE_CN:
+            raise SolekitError(
+                f"{recording.name}: the {side} foot reads {np.abs(zones_cn).max() / 100:.0f} N, "
+                f"beyond the limit of {MAX_FORCE_CN // 100} N. Give the forces in newtons."
+            )
+        elapsed_us = np.diff(np.rint((time_s - time_s[0]) * 1e6), prepend=0)
+        starts = np.union1d([0], np.flatnonzero(elapsed_us > MAX_ELAPSED_US))
+        elapsed_us[starts] = 0
+        rows = np.column_stack([elapsed_us, zones_cn]).astype("<i4")
+        for start, part in zip(starts, np.split(rows, starts[1:]), strict=True):
+            yield Stream(SIDES.index(side), float(time_s[start]), part)
+
+
+def _zones_n(foot: Foot) -> np.ndarray:
+    if foot.layout.why_no_zones:
+        return np.column_stack([np.zeros(len(foot.time_s)), foot.total_n])
+    return foot.zones_n
