@@ -1,0 +1,1 @@
+"""Writing what the simulator makes, as the files that users would bring."""
