@@ -10,7 +10,8 @@ OK = const(0)
 BRIDGED = const(1)  # a single missing sample was interpolated
 GAP = const(2)  # more were missing: the step has no forces, and its times are uncertain
 LONG = const(3)  # it outlasted the history, as standing does, so it has no forces
-QUALITY_NAMES = ("ok", "bridged", "gap", "long")
+FAULT = const(4)  # a cell was broken or saturated, which only the board can tell
+QUALITY_NAMES = ("ok", "bridged", "gap", "long", "fault")
 
 MAX_SAMPLES = const(240)
 LEAD_SAMPLES = const(1)  # kept from before the contact

@@ -13,35 +13,52 @@ from solekit_device.viper import TYPE_CHECKING
 if TYPE_CHECKING:
     from collections.abc import Callable
 
+    Listener = Callable[[Step], object]
     Predict = Callable[[array[float], array[float]], object]
 
 
 class StrikeMeter:
-    """Measures the steps of any number of feet. The host uses it without a model."""
+    """Measures the steps of any number of feet. The host uses it without a model.
+
+    While a callback runs, `outputs` holds what the model made of its step: the angle first.
+    """
 
     def __init__(
         self, period_us: int, feature_set: str, predict: "Predict | None" = None, outputs: int = 0
     ) -> None:
-        self._period_us = period_us
+        self.period_us = period_us
+        self.outputs = array("f", bytes(4 * outputs))
         self._predict = predict
         self._step = Step()
         self._features = FEATURE_SETS[feature_set](self._step)
         self._inputs = array("f", bytes(4 * len(self._features.values)))
-        self._outputs = array("f", bytes(4 * outputs))
 
-    def follow(self, side: int, report: "Callable[[bytes], object]") -> Resampler:
-        """Where to push one foot's samples. Each step is reported as a STEP message's payload."""
+    def follow(
+        self, side: int, on_step: "Listener", on_angle: "Listener | None" = None
+    ) -> Resampler:
+        """Where to push one foot's samples.
 
-        def on_step(step: Step) -> None:
+        `on_step` hears of every step once it is over. Before that, `on_angle` hears of each that
+        has an angle, as soon as it is known.
+        """
+
+        def measure(step: Step) -> None:
             if step.has_forces():
                 self._measure()
-            report(pack_step(step, self._features.values, self._outputs))
+                if on_angle:
+                    on_angle(step)
+            on_step(step)
 
-        return Resampler(self._period_us, StepDetector(side, self._period_us, self._step, on_step))
+        return Resampler(self.period_us, StepDetector(side, self.period_us, self._step, measure))
+
+    def message(self, step: Step) -> bytes:
+        """The payload of a STEP message, for the step that `on_step` is hearing of."""
+        return pack_step(step, self._features.values, self.outputs)
 
     def _measure(self) -> None:
         self._features.measure()
         if self._predict:
-            for index, value in enumerate(self._features.values):
-                self._inputs[index] = value / ONE  # exact in single precision
-            self._predict(self._inputs, self._outputs)
+            values = self._features.values
+            for index in range(len(values)):
+                self._inputs[index] = values[index] / ONE  # exact in single precision
+            self._predict(self._inputs, self.outputs)

@@ -2,11 +2,12 @@
 
 import hashlib
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from solekit.datasets import Dataset, FeatureTable
+from solekit.datasets import Dataset, FeatureTable, read_dataset
 from solekit.errors import SolekitError
 from solekit.layouts import Layout
 from solekit.progress import Progress, silent
@@ -35,7 +36,7 @@ class Examples:
 
 
 def gather_examples(
-    dataset: Dataset | FeatureTable,
+    dataset: Dataset | FeatureTable | str | Path,
     *,
     features: str,
     rate_hz: float | None = None,
@@ -43,6 +44,8 @@ def gather_examples(
 ) -> Examples:
     """Detect the steps at `rate_hz` (by default as `detect_steps` does), and match the labels."""
     names = feature_names(features)
+    if isinstance(dataset, str | Path):
+        dataset = read_dataset(dataset, features=names)
     if isinstance(dataset, FeatureTable):
         labels, rows, layout, detected = dataset.rows, dataset.rows, None, 0
         rate_hz = rate_hz or STANDARD_RATE_HZ
