@@ -8,7 +8,7 @@ import typer
 from solekit.errors import SolekitError
 
 # Each has a `commands = typer.Typer()`. `--help` lists them in this order.
-COMMAND_MODULES = ("demo", "recordings", "strike", "alignment", "simulate", "board")
+COMMAND_MODULES = ("demo", "recordings", "strike", "study", "alignment", "simulate", "board")
 
 app = typer.Typer(
     help="From pressure-insole recordings to foot strike feedback on a MicroPython board.",
