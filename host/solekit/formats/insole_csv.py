@@ -11,7 +11,7 @@ import pandas as pd
 
 from solekit.formats.clock import timed_foot
 from solekit.formats.contents import Contents, Hints, insole_contents
-from solekit.formats.names import SIDE_WORDS, listed, plain_name
+from solekit.formats.names import SIDE_WORDS, ZONE_SYNONYMS, listed, plain_name
 from solekit.formats.source import Source
 from solekit.formats.table import Table
 from solekit.layouts import BUILT_IN, Layout, built_in_layout, layout_with_cells
@@ -19,7 +19,6 @@ from solekit.outputs import staged_file
 from solekit.recordings import SIDES, Channel, Floats, InsoleRecording, Side
 
 STANDARD_GRAVITY = 9.80665  # N for each kg
-_SYNONYMS = {"forefoot": "fore", "front": "fore", "midfoot": "mid", "aft": "heel", "force": "total"}
 _ZONE_NAMES = ("total", "heel", "mid", "fore", "medial", "lateral")
 
 
@@ -105,7 +104,7 @@ def _sensor(column: str, layout: Layout | None) -> _Sensor | None:
     cell = "_".join(words) or "total"
     known = layout.cells if layout else _ZONE_NAMES
     if cell not in known:
-        cell = _SYNONYMS.get(cell, cell)
+        cell = ZONE_SYNONYMS.get(cell, cell)
     return _Sensor(column, side, cell, unit) if unit or cell in known else None
 
 

@@ -7,6 +7,16 @@ from pathlib import Path
 from solekit.recordings import Side
 
 SIDE_WORDS: dict[str, Side] = {"left": "left", "l": "left", "right": "right", "r": "right"}
+ZONE_SYNONYMS = {
+    "forefoot": "fore",
+    "front": "fore",
+    "midfoot": "mid",
+    "aft": "heel",
+    "rear": "heel",
+    "hind": "heel",
+    "rearfoot": "heel",
+    "force": "total",
+}
 
 
 def plain_name(name: str) -> str:

@@ -5,15 +5,42 @@ from dataclasses import replace
 from pathlib import Path
 
 from solekit.errors import SolekitError
-from solekit.formats import insole_csv
+from solekit.formats import (
+    bioware,
+    c3d,
+    insole_csv,
+    lab_table,
+    loadsol,
+    moticon,
+    opensim,
+    pedar,
+    qualisys,
+    tekscan,
+    vicon,
+)
 from solekit.formats.clock import checked_rate
 from solekit.formats.contents import Contents, Hints
 from solekit.formats.description import description_for
+from solekit.formats.names import listed
 from solekit.formats.source import Source
 from solekit.formats.table import read_table
 from solekit.layouts import Layout, load_layout
 from solekit.progress import Progress, silent
-from solekit.recordings import InsoleRecording
+from solekit.recordings import Foot, InsoleRecording, MarkerRecording, PlateRecording
+
+_HEADER_LINES = 200
+_RATE_TOLERANCE = 0.05
+_TEXT_READERS = (
+    (pedar.recognises, pedar.read),
+    (loadsol.recognises, loadsol.read),
+    (moticon.recognises, moticon.read),
+    (tekscan.recognises, tekscan.read),
+    (vicon.recognises, vicon.read),
+    (qualisys.recognises, qualisys.read),
+    (bioware.recognises, bioware.read),
+    (opensim.recognises_trc, opensim.read_trc),
+    (opensim.recognises_mot, opensim.read_mot),
+)
 
 
 def read_file(
@@ -24,6 +51,13 @@ def read_file(
     rate_hz: float | None = None,
     progress: Progress = silent,
 ) -> Contents:
+    """Read everything in a file of any known format, gzipped or not.
+
+    Args:
+        layout: Where the cells lie, if the file's format or its column names do not say.
+        columns: For a plain table, a name for each column in turn, or pairs of `old=new`.
+        rate_hz: For a plain table without usable times.
+    """
     source = Source.open(path, progress=progress)
     description = description_for(source.path)
     hints = Hints(
@@ -31,10 +65,16 @@ def read_file(
         columns=columns.split(",") if isinstance(columns, str) else columns or (),
         rate_hz=None if rate_hz is None else checked_rate(source, rate_hz),
     )
-    contents = insole_csv.read(source, read_table(source, hints), hints)
-    if contents.insole:
-        return replace(contents, insole=replace(contents.insole, origin=description.origin))
-    return contents
+    contents = _read_by_content(source, hints)
+    if rate_hz and contents.rate_hz and abs(rate_hz / contents.rate_hz - 1) > _RATE_TOLERANCE:
+        raise source.error(
+            f"its own times say {contents.rate_hz:g} Hz, not {rate_hz:g} Hz. Leave out --rate or, "
+            "if the times are wrong, skip their column with --columns."
+        )
+    if contents.insole is None:
+        return contents
+    feet = {side: _laid_out(source, foot, hints) for side, foot in contents.insole.feet.items()}
+    return replace(contents, insole=replace(contents.insole, feet=feet, origin=description.origin))
 
 
 def read_insole(
@@ -45,7 +85,63 @@ def read_insole(
     rate_hz: float | None = None,
     progress: Progress = silent,
 ) -> InsoleRecording:
+    """Read an insole recording. The options are those of `read_file`."""
     contents = read_file(path, layout=layout, columns=columns, rate_hz=rate_hz, progress=progress)
     if contents.insole is None:
-        raise SolekitError(f"{path}: {contents.advice}")
+        raise lacking(path, contents, "insole recording")
     return contents.insole
+
+
+def read_markers(path: str | Path, *, rate_hz: float | None = None) -> MarkerRecording:
+    """Read motion capture from a C3D, Vicon CSV, Qualisys TSV or TRC file, or a plain table."""
+    contents = read_file(path, rate_hz=rate_hz)
+    if contents.markers is None:
+        raise lacking(path, contents, "markers")
+    return contents.markers
+
+
+def read_plates(path: str | Path, *, rate_hz: float | None = None) -> PlateRecording:
+    """Read force plates from a C3D, Vicon CSV, BioWare or MOT file, or a plain table."""
+    contents = read_file(path, rate_hz=rate_hz)
+    if contents.plates is None:
+        raise lacking(path, contents, "force plates")
+    return contents.plates
+
+
+def lacking(path: str | Path, contents: Contents, wanted: str) -> SolekitError:
+    """The error for a file that was read well, but does not hold what is wanted of it."""
+    kinds = {"insoles": contents.insole, "markers": contents.markers, "plates": contents.plates}
+    held = " and ".join(kind for kind, recording in kinds.items() if recording)
+    reason = f"It holds {held}: give the other device's file." if held else contents.advice
+    return SolekitError(f"{path}: found no {wanted} in it. {reason}")
+
+
+def _read_by_content(source: Source, hints: Hints) -> Contents:
+    if c3d.recognises(source.start):
+        return c3d.read(source)
+    lines = source.head()[:_HEADER_LINES]
+    for recognises, read in _TEXT_READERS:
+        if recognises(lines):
+            return read(source, lines, hints)
+
+    if lines[0].split() == lab_table.FUKUCHI_FORCES and hints.rate_hz is None:
+        hints = replace(hints, rate_hz=lab_table.FUKUCHI_RATE_HZ)
+    table = read_table(source, hints)
+    contents = insole_csv.read(source, table, hints)
+    if contents.insole:
+        return contents
+    return lab_table.read_plates(source, table) or lab_table.read_markers(source, table) or contents
+
+
+def _laid_out(source: Source, foot: Foot, hints: Hints) -> Foot:
+    """A vendor's cells, in the places that the user's layout gives them."""
+    layout, cells = hints.layout, foot.layout.cells
+    if layout is None or layout.name == foot.layout.name:
+        return foot
+    if set(layout.cells) != set(cells):
+        raise source.error(
+            f"its cells ({listed(cells)}) are not those of the layout '{layout.name}' "
+            f"({listed(layout.cells)}). Leave out --layout: this format says what it holds."
+        )
+    order = [cells.index(cell) for cell in layout.cells]
+    return replace(foot, force_n=foot.force_n[:, order], layout=layout)

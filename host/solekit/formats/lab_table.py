@@ -1,0 +1,64 @@
+"""Markers or plates as a plain table, as in the public running data of Fukuchi et al. (2017)."""
+
+import re
+
+import numpy as np
+
+from solekit.formats.clock import even_times
+from solekit.formats.contents import Contents
+from solekit.formats.motion import Load, marker_positions, plates_of, triple
+from solekit.formats.source import Source
+from solekit.formats.table import Table
+from solekit.recordings import Channel, Floats, MarkerRecording, PlateRecording
+
+# That data set's force files count samples instead of time. Its paper gives the rate.
+FUKUCHI_FORCES = ["Time", "Fx", "Fy", "Fz", "COPx", "COPy", "COPz", "Ty"]
+FUKUCHI_RATE_HZ = 300.0
+
+_LARGEST_METRES = 30  # no lab is so long, and no body so few millimetres tall
+
+
+def read_plates(source: Source, table: Table) -> Contents | None:
+    """Columns `Fx Fy Fz`, and `COPx COPy COPz` if known, numbered if there are several plates."""
+    spelling = {re.sub(r"[\W_]|\(.*\)|\[.*\]", "", name).lower(): name for name in table.columns}
+    columns = {plain: table.columns[name] for plain, name in spelling.items()}
+    loads, taken = [], set()
+    for found in filter(None, (re.fullmatch(r"(left|right|[lr]?)fx(\d*)", c) for c in columns)):
+        side, number = found.groups()
+        force_n, cop = (triple(columns, f"{side}{kind}*{number}") for kind in ("f", "cop"))
+        if force_n is not None:
+            name = f"{side} plate {number}".strip()
+            loads.append(Load(name, force_n, None if cop is None else _in_mm(cop)))
+            taken |= {f"{side}{kind}{axis}{number}" for kind in ("f", "cop") for axis in "xyz"}
+    if not loads or table.time_s is None or table.rate_hz is None:
+        return None
+    time_s = even_times(source, table.time_s, table.lines, table.rate_hz)
+    channels = {spelling[c]: Channel(time_s, columns[c]) for c in columns if c not in taken}
+    plates = plates_of(loads, usual_up_axis=2)
+    recording = PlateRecording(source.name, table.rate_hz, time_s, plates, channels)
+    return Contents("plate table", len(time_s), table.rate_hz, plates=recording)
+
+
+def read_markers(source: Source, table: Table) -> Contents | None:
+    """Columns such as `HeelX HeelY HeelZ` or `heel_x heel_y heel_z`, and hardly any others."""
+    titles = list(table.columns)
+    parts = [re.fullmatch(r"(.+?)[\W_]*([XYZ])(?:[\W_]+m?m\W*)?", t, re.IGNORECASE) for t in titles]
+    axes = "".join(part[2].upper() if part else "-" for part in parts)
+    starts = [found.start() for found in re.finditer("XYZ", axes)]
+    mostly_markers = len(starts) >= 2 and len(titles) - 3 * len(starts) < len(starts)
+    if not mostly_markers or table.time_s is None or table.rate_hz is None:
+        return None
+    names = [part[1] for start in starts if (part := parts[start])]
+    taken = [title for start in starts for title in titles[start : start + 3]]
+    xyz_mm = _in_mm(np.column_stack([table.columns[title] for title in taken]))
+    time_s = even_times(source, table.time_s, table.lines, table.rate_hz)
+    channels = {t: Channel(time_s, table.columns[t]) for t in titles if t not in taken}
+    positions_mm = marker_positions(source, names, xyz_mm)
+    markers = MarkerRecording(source.name, table.rate_hz, time_s, positions_mm, channels)
+    return Contents("marker table", len(time_s), table.rate_hz, markers=markers)
+
+
+def _in_mm(positions: Floats) -> Floats:
+    sizes = np.abs(positions[np.isfinite(positions) & (positions != 0)])
+    in_metres = len(sizes) and np.quantile(sizes, 0.75) < _LARGEST_METRES
+    return positions * 1000 if in_metres else positions

@@ -1,0 +1,115 @@
+"""novel loadsol: the app's fixed-width and tab-separated exports, and Novel Studio's."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from solekit.formats.cells import SPACES, separator_of, split
+from solekit.formats.clock import rate_of, timed_foot
+from solekit.formats.contents import Contents, Hints, insole_contents
+from solekit.formats.header import filled_lines, find_line, need_line
+from solekit.formats.names import SIDE_WORDS, ZONE_SYNONYMS, listed, plain_name
+from solekit.formats.rows import Body, read_rows
+from solekit.formats.source import Source
+from solekit.layouts import layout_with_cells
+from solekit.recordings import SIDES, Channel, Floats, Foot, Side
+
+DROPOUT = -1.0
+_UNITS_ROW = r"Time\[secs\].*Force\[N\]"
+_NAME = re.compile(r"(?:.*[-_ ])?(L|R|left|right)(?:\s*(?:::|[-_ ])\s*(\w+))?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class _Column:
+    index: int
+    time_index: int
+    """Each block of columns has its own time column before it."""
+    side: Side
+    name: str
+    is_force: bool
+
+
+def recognises(lines: Sequence[str]) -> bool:
+    return find_line(lines, _UNITS_ROW) is not None
+
+
+def read(source: Source, lines: Sequence[str], hints: Hints) -> Contents:
+    units_row = need_line(source, lines, _UNITS_ROW, "the row of units")
+    filled_lines(source, lines, units_row, 2)
+    separator = separator_of([lines[units_row]])
+    columns = _columns(source, lines, units_row, separator)
+    body = Body(units_row + 2, separator, width=columns[-1].index + 1, ragged=True)
+    # Asterisks follow where one foot's recording has ended.
+    blocks = (
+        re.sub(r"\*[*.]*(?:,\*{2,3}(?!\*))?", "-", block) if "*" in block else block
+        for block in source.blocks(skip_lines=units_row + 1)
+    )
+    rows = read_rows(source, body, blocks=blocks)
+    feet: dict[Side, Foot | None] = {
+        side: _foot(source, rows.values, rows.lines, [c for c in columns if c.side == side])
+        for side in SIDES
+        if any(column.is_force and column.side == side for column in columns)
+    }
+    channels = {
+        f"{column.side}_{column.name}": _channel(rows.values, column)
+        for column in columns
+        if not column.is_force
+    }
+    time_s = max((foot.time_s for foot in feet.values() if foot), key=len, default=None)
+    rate_hz = 0.0 if time_s is None else rate_of(source, time_s)
+    return insole_contents(source, "loadsol", len(rows.lines), rate_hz, feet, channels=channels)
+
+
+def _columns(source: Source, lines: Sequence[str], units_row: int, separator: str) -> list[_Column]:
+    units = [unit.lower() for unit in split(lines[units_row], separator)]
+    above = next((line for line in reversed(lines[:units_row]) if line.strip("\t ,;")), "")
+    if separator == SPACES:
+        given = iter(re.split(r"\s{2,}", above.strip()))
+        names = ["" if unit.startswith("time") else next(given, "") for unit in units]
+    else:
+        names = split(above, separator) + [""] * len(units)
+
+    columns, time_index = [], 0
+    for index, (name, unit) in enumerate(zip(names, units, strict=False)):
+        if unit.startswith("time"):
+            time_index = index
+        elif found := _NAME.fullmatch(name):
+            zone = plain_name(found[2] or "total")
+            side, is_force = SIDE_WORDS[found[1].lower()], unit.startswith("force")
+            columns.append(
+                _Column(index, time_index, side, ZONE_SYNONYMS.get(zone, zone), is_force)
+            )
+        elif unit.startswith("force"):
+            raise source.error(
+                f"the insole '{name}' in column {index + 1} names no foot. Its serial number "
+                "should end in -L or -R.",
+                line=units_row,
+            )
+    return columns
+
+
+def _foot(source: Source, values: Floats, lines: np.ndarray, own: list[_Column]) -> Foot | None:
+    forces = {column.name: column for column in own if column.is_force}
+    if len(forces) < sum(column.is_force for column in own):
+        raise source.error(f"it holds two {own[0].side} insoles. Export one pair at a time.")
+    layout = layout_with_cells(forces.keys() - {"total"} or forces)
+    if layout is None:
+        raise source.error(f"its zones ({listed(forces)}) are no loadsol's. Export every zone.")
+    force_n = values[:, [forces[cell].index for cell in layout.cells]]
+    lost = (force_n == DROPOUT).any(axis=1)
+    if motion := [column.index for column in own if not column.is_force]:
+        # In a dropout the total reads 0, like a swing phase. Without zones only the IMU tells.
+        silent = np.isnan(values[:, motion]).all(axis=1)
+        if len(layout.cells) == 1 and silent.mean() < 0.5:
+            lost |= silent & (force_n[:, 0] == 0)
+    force_n[lost] = np.nan
+    time_s = values[:, forces[layout.cells[0]].time_index]
+    return timed_foot(source, time_s, force_n, lines, layout)
+
+
+def _channel(values: Floats, column: _Column) -> Channel:
+    time_s = values[:, column.time_index]
+    new = np.diff(np.fmax.accumulate(time_s), prepend=-np.inf) > 0
+    return Channel(time_s[new], values[new, column.index])

@@ -1,0 +1,73 @@
+"""Moticon OpenGo text export: 16 pressures for each foot, beside the vendor's own results."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from solekit.formats.cells import separator_of, split
+from solekit.formats.clock import check_forwards, rate_of, timed_foot
+from solekit.formats.contents import Contents, Hints, insole_contents
+from solekit.formats.header import KPA_PER_UNIT, find_line, header_value, need_line, unit_factor
+from solekit.formats.names import plain_name
+from solekit.formats.rows import Body, read_rows
+from solekit.formats.source import Source
+from solekit.layouts import built_in_layout
+from solekit.recordings import SIDES, Channel, Floats, Foot, Side
+
+_NAMES_ROW = r"# ?time\W+(left|right) (pressure|acceleration|angular|total force)"
+_SIZE_OF_LAYOUT = "7"
+_LOADED_N = 100
+
+
+def recognises(lines: Sequence[str]) -> bool:
+    return find_line(lines, _NAMES_ROW) is not None
+
+
+def read(source: Source, lines: Sequence[str], hints: Hints) -> Contents:
+    names_row = need_line(source, lines, _NAMES_ROW, "the row of column names")
+    separator = separator_of([lines[names_row]])
+    titles = split(lines[names_row], separator)
+    rows = read_rows(source, Body(names_row + 2, separator, len(titles), ragged=True))
+    names = [plain_name(re.sub(r"\[.*", "", title)) for title in titles]
+    columns = dict(zip(names, rows.values.T, strict=True))
+    time_s = columns.pop("time")
+    check_forwards(source, time_s, rows.lines)
+
+    size = header_value(lines[:names_row], r"# Size:\s*(\w+)")
+    feet: dict[Side, Foot | None] = {}
+    calibrated = True
+    for side in SIDES:
+        layout, total_n = built_in_layout("moticon16"), columns.get(f"{side}_total_force")
+        cells = [f"{side}_pressure_{cell}" for cell in layout.cells]
+        if all(cell in columns for cell in cells):
+            unit = header_value([titles[names.index(cells[0])]], r"\[(.*)\]")
+            pressure_kpa = np.column_stack([columns.pop(cell) for cell in cells])
+            pressure_kpa *= unit_factor(source, unit, KPA_PER_UNIT)
+            area_mm2 = np.array(layout.area_mm2)
+            if total_n is not None:
+                area_mm2 *= _area_ratio(total_n, pressure_kpa @ area_mm2 / 1000)
+            calibrated &= total_n is not None or size == _SIZE_OF_LAYOUT
+            layout = replace(layout, area_mm2=tuple(area_mm2.round(1).tolist()))
+            force_n = pressure_kpa * area_mm2 / 1000
+        elif any(cell in columns for cell in cells):
+            raise source.error(f"some of the {side} foot's 16 pressures are missing. Export all.")
+        elif total_n is not None:
+            layout, force_n = built_in_layout("one-zone"), total_n[:, None]
+        else:
+            continue
+        feet[side] = timed_foot(source, time_s, force_n, rows.lines, layout)
+
+    channels = {name: Channel(time_s, values) for name, values in columns.items()}
+    rate_hz = rate_of(source, time_s)
+    return insole_contents(
+        source, "moticon", len(time_s), rate_hz, feet, channels=channels, calibrated=calibrated
+    )
+
+
+def _area_ratio(vendor_n: Floats, size_7_n: Floats) -> float:
+    """This insole's area over that of size 7, from the force that the vendor computed."""
+    loaded = (vendor_n > _LOADED_N) & (size_7_n > 0)
+    ratio = vendor_n[loaded].sum() / size_7_n[loaded].sum() if loaded.any() else 1.0
+    return round(float(ratio), 3)

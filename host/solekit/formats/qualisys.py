@@ -1,0 +1,61 @@
+"""Qualisys Track Manager's TSV export of 3D markers."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from solekit.formats.cells import header_number, is_number, separator_of, split
+from solekit.formats.clock import checked_rate, even_times
+from solekit.formats.contents import Contents, Hints
+from solekit.formats.header import filled_lines, find_line
+from solekit.formats.motion import marker_positions
+from solekit.formats.rows import Body, read_rows
+from solekit.formats.source import Source
+from solekit.recordings import MarkerRecording
+
+
+def recognises(lines: Sequence[str]) -> bool:
+    return find_line(lines, "NO_OF_FRAMES|NO_OF_SAMPLES") is not None
+
+
+def read(source: Source, lines: Sequence[str], hints: Hints) -> Contents:
+    names_row = find_line(lines, "MARKER_NAMES")
+    if names_row is None:
+        raise source.error("this Qualisys file holds no 3D markers. For plates, export a C3D.")
+    separator = separator_of([lines[names_row]])
+    header = {
+        row[0].upper(): row[1] for line in lines[:names_row] if (row := split(line, separator))[1:]
+    }
+    rate_hz = checked_rate(source, header_number(source, header.get("FREQUENCY"), "FREQUENCY"))
+    names = split(lines[names_row], separator)[1:]
+
+    first, titles = names_row, ["MARKER_NAMES"]
+    while not _starts_with_data(row := split(lines[first], separator)):
+        titles = row
+        (first,) = filled_lines(source, lines, first + 1, 1)
+    if all(f"{name} X" in titles for name in names):
+        starts, width = [titles.index(f"{name} X") for name in names], len(titles)
+        time_column = titles.index("Time") if "Time" in titles else None
+    else:
+        # Without a row of titles, only the width tells whether Frame and Time come first.
+        cells = lines[first].count(separator) + 1
+        leading = 2 if cells >= 3 * len(names) + 2 else 0
+        starts, width = range(leading, leading + 3 * len(names), 3), leading + 3 * len(names)
+        time_column = 1 if leading else None
+
+    timing = [] if time_column is None else [time_column]
+    wanted = timing + [start + axis for start in starts for axis in range(3)]
+    rows = read_rows(source, Body(first + 1, separator, width), columns=wanted)
+    if timing:
+        time_s = even_times(source, rows.values[:, 0], rows.lines, rate_hz)
+    else:
+        time_s = (rows.lines - rows.lines[0]) / rate_hz  # a frame with no marker is an empty row
+        if not np.all(np.diff(rows.lines) == 1):
+            raise source.error("it has empty rows and no times. Export it with its time data.")
+    positions_mm = marker_positions(source, names, rows.values[:, len(timing) :])
+    markers = MarkerRecording(source.name, rate_hz, time_s, positions_mm)
+    return Contents("qualisys", len(time_s), rate_hz, markers=markers)
+
+
+def _starts_with_data(row: Sequence[str]) -> bool:
+    return bool(row) and (is_number(row[0]) or row[0].upper() in ("", "NULL"))
