@@ -1,0 +1,53 @@
+"""Charts in the pages' style, drawn without pyplot, so a notebook's own settings are untouched."""
+
+import base64
+import io
+from collections.abc import Callable
+
+import matplotlib.style
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from solekit.report.page import Chart
+from solekit.report.palette import INK, MUTED, RULE, SERIES
+
+NARROW_IN, WIDE_IN = 4.6, 9.2
+
+STYLE = {
+    "axes.axisbelow": True,
+    "axes.edgecolor": MUTED,
+    "axes.grid": True,
+    "axes.labelcolor": MUTED,
+    "axes.prop_cycle": f"cycler(color={list(SERIES)})",
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": "medium",
+    "axes.titleweight": "bold",
+    "figure.constrained_layout.use": True,
+    "font.size": 9.5,
+    "grid.color": RULE,
+    "legend.frameon": False,
+    "lines.linewidth": 1.8,
+    "lines.markersize": 4,
+    "savefig.dpi": 200,  # of what is drawn with rasterized=True
+    "svg.hashsalt": "solekit",  # the same chart gives the same bytes
+    "text.color": INK,
+    "text.parse_math": False,  # a $ in a runner's name is text
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+}
+
+
+def chart(
+    draw: Callable[[Axes], object], caption: str, *, wide: bool = False, height_in: float = 3.4
+) -> Chart:
+    """Let `draw` fill one pair of axes. Draw thousands of points with `rasterized=True`."""
+    with matplotlib.style.context(["default", STYLE]):
+        figure = Figure(figsize=(WIDE_IN if wide else NARROW_IN, height_in))
+        draw(figure.add_subplot())
+        svg = io.BytesIO()
+        figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+    return Chart(
+        f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}", caption, wide
+    )

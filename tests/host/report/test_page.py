@@ -1,0 +1,63 @@
+import base64
+from html.parser import HTMLParser
+from xml.etree import ElementTree
+
+import matplotlib
+import pytest
+
+from solekit.report import Headline, Section, Table, render_page
+from solekit.report.charts import chart
+
+AWKWARD = '<script>alert("$\\frac$")</script> & {{ 7 * 7 }}'
+
+
+class Parsed(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.elements, self.texts = [], []
+        self.feed(html)
+
+    def handle_starttag(self, tag, attrs):
+        self.elements.append((tag, dict(attrs)))
+
+    def handle_data(self, data):
+        self.texts.append(data.strip())
+
+
+def test_text_stays_text_everywhere():
+    table = Table([AWKWARD], [[f"{AWKWARD}\n{AWKWARD}"]], AWKWARD)
+    picture = chart(lambda axes: axes.set_title(AWKWARD), AWKWARD)
+    page = Parsed(
+        render_page(
+            AWKWARD,
+            [Section(AWKWARD, [AWKWARD, table, picture])],
+            subtitle=AWKWARD,
+            headlines=[Headline(AWKWARD, AWKWARD)],
+            caveats=[AWKWARD],
+        )
+    )
+    assert "script" not in dict(page.elements)
+    assert page.texts.count(AWKWARD) == 13
+    assert dict(page.elements)["img"]["alt"] == AWKWARD
+
+
+@pytest.mark.parametrize(("origin", "notes"), [("recorded", 0), ("virtual", 1), ("simulated", 1)])
+def test_data_that_nobody_recorded_say_so(origin, notes):
+    page = Parsed(render_page("Run", [], origin=origin))
+    assert sum(attributes.get("class") == "caveat" for _, attributes in page.elements) == notes
+
+
+def test_only_the_chosen_cell_is_bold():
+    table = Table(["a", "b"], [["1", "2"], ["3", "4"]], bold={(1, 0)})
+    page = Parsed(render_page("Run", [Section("Table", [table])]))
+    bold = ["bold" in attributes["class"] for tag, attributes in page.elements if tag == "td"]
+    assert bold == [False, False, True, False]
+
+
+def test_a_chart_is_repeatable_svg_and_leaves_the_users_style_alone():
+    with matplotlib.rc_context({"font.size": 30}):
+        first = chart(lambda axes: axes.plot([1, 3, 2]), "")
+        assert matplotlib.rcParams["font.size"] == 30
+    assert first == chart(lambda axes: axes.plot([1, 3, 2]), "")
+    svg = ElementTree.fromstring(base64.b64decode(first.data_url.partition(",")[2]))
+    assert svg.tag.endswith("svg")
