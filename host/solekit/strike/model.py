@@ -10,6 +10,11 @@ from solekit.model_file import StoredModel, read_model
 from solekit.recordings import Origin
 from solekit_device.features import FEATURE_SETS
 
+# The angle, half the width of its 90% interval, and a score that is above 1 for a step unlike
+# the training data.
+OUTPUTS = ("fsa_deg", "half_width_deg", "novelty")
+STARTER_FILE = Path(__file__).with_name("starter.model")
+
 
 class Validation(BaseModel):
     """Errors on runners that neither the fit nor the tuning saw."""
@@ -42,6 +47,13 @@ class AboutStrike(BaseModel):
     seed: int
     validation: Validation
 
+    @property
+    def caveat(self) -> str | None:
+        """What to say wherever this model's angles are shown."""
+        if self.origin == "recorded":
+            return None
+        return f"Unvalidated on real insoles: the model was trained on {self.origin} ones."
+
     @model_validator(mode="after")
     def _the_firmware_can_serve_it(self) -> "AboutStrike":
         if self.zones != ("heel", "fore"):
@@ -57,3 +69,8 @@ StrikeModel = StoredModel[AboutStrike]
 
 def load_model(path: str | Path) -> StrikeModel:
     return read_model(path, AboutStrike)
+
+
+def starter_model() -> StrikeModel:
+    """The model that ships with solekit, for use until there are data to train or adapt on."""
+    return load_model(STARTER_FILE)

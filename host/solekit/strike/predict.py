@@ -5,17 +5,34 @@ import pandas as pd
 from solekit.errors import SolekitError
 from solekit.recordings import InsoleRecording
 from solekit.strike.classes import strike_class
-from solekit.strike.model import StrikeModel
+from solekit.strike.model import OUTPUTS, StrikeModel
 from solekit.strike.steps import detect_steps
 
 
 def predict_steps(recording: InsoleRecording, model: StrikeModel) -> pd.DataFrame:
-    """The table of `detect_steps`, with `fsa_deg` and `strike` for each step that has features."""
+    """The table of `detect_steps`, and the columns of `with_angles`."""
     require_zones(recording)
     about = model.about
     steps = detect_steps(recording, rate_hz=about.rate_hz, features=about.features)
-    fsa_deg = model.regressor.predict(steps[list(about.feature_names)].to_numpy())[:, 0]
-    return steps.assign(fsa_deg=fsa_deg, strike=strike_class(fsa_deg))
+    outputs = model.regressor.predict(steps[list(about.feature_names)].to_numpy())
+    return with_angles(steps.assign(**dict(zip(OUTPUTS, outputs.T, strict=True))))
+
+
+def with_angles(steps: pd.DataFrame) -> pd.DataFrame:
+    """A step table with a model's raw `OUTPUTS`, as users see it.
+
+    It ends in `fsa_deg`, `strike`, the 90% interval `fsa_low_deg` to `fsa_high_deg`, `novelty`,
+    and `unfamiliar`: whether the step is unlike the training data, or could not be measured.
+    """
+    fsa_deg, half_width_deg, novelty = steps[list(OUTPUTS)].to_numpy(float).T
+    return steps.drop(columns=list(OUTPUTS)).assign(
+        fsa_deg=fsa_deg,
+        strike=strike_class(fsa_deg),
+        fsa_low_deg=fsa_deg - half_width_deg,
+        fsa_high_deg=fsa_deg + half_width_deg,
+        novelty=novelty,
+        unfamiliar=~(novelty <= 1),
+    )
 
 
 def require_zones(recording: InsoleRecording) -> None:

@@ -11,6 +11,7 @@ from solekit.datasets import Dataset, FeatureTable
 from solekit.errors import SolekitError
 from solekit.model_file import StoredModel, typical_rows
 from solekit.progress import Progress, silent
+from solekit.strike.confidence import with_confidence
 from solekit.strike.evaluation import rmse, score
 from solekit.strike.examples import Examples, gather_examples
 from solekit.strike.model import AboutStrike, StrikeModel, Validation
@@ -100,6 +101,7 @@ def train(
             folds=len(folds),
         ),
     )
+    small = with_confidence(small, examples.features, 1.645 * about.validation.rmse_deg)
     stored = StoredModel(about, small, typical_rows(examples.features))
     return Training(stored, examples, held_out_deg, tuned_size_bytes(small), tuned_size_bytes(full))
 
