@@ -14,6 +14,7 @@ from solekit_sim.lifting import FootMotion
 from solekit_sim.sole import Cells, Sole, catchment, cell_positions_mm, draw_sole, edges, press
 
 CREASE_X_FRAC = 0.68  # where a shoe bends, just behind the metatarsal heads
+_RIM_MM = 10.0  # by which the outsole is larger than the insole
 _PRESSURE_STEP_KPA = 2.5
 _CELL_NOISE_KPA = 1.5
 _CELL_LAG_FRAC, _CELL_LAG_S = 0.1, 1.5  # the part of a cell's response that is slow
@@ -113,7 +114,7 @@ def load_soft_shoe(shoe: Shoe, motion: FootMotion, rng: np.random.Generator) -> 
     around_nmm = shoe.upper_stiffness_nmm_deg * tilt_deg
     around_nmm[:, 0] += shoe.bend_stiffness_nmm_deg * motion.heel_lift_deg
     lever_mm += around_nmm / (motion.vertical_n + shoe.lace_force_n)[:, None]
-    floor_cop_mm = _centre(load_n, sole.points_mm) + lever_mm + slip_mm
+    floor_cop_mm = _on_outsole(sole, _centre(load_n, sole.points_mm) + lever_mm + slip_mm)
     return Loading(on_insole_n @ catchment(sole, shoe.cells), floor_cop_mm, sink_mm)
 
 
@@ -147,6 +148,13 @@ def _foot_load_n(sole: Sole, motion: FootMotion) -> np.ndarray:
         - np.outer(np.radians(motion.eversion_deg), medial_mm)
     )
     return press(sole, gap_mm, motion.vertical_n)
+
+
+def _on_outsole(sole: Sole, cop_mm: np.ndarray) -> np.ndarray:
+    """The floor can only push where the shoe is. A greater moment would tip the shoe over."""
+    forward_mm = cop_mm[:, 0].clip(-_RIM_MM, sole.length_mm + _RIM_MM)
+    lateral, medial = np.multiply(edges(forward_mm / sole.length_mm), sole.width_mm)
+    return np.column_stack([forward_mm, cop_mm[:, 1].clip(lateral - _RIM_MM, medial + _RIM_MM)])
 
 
 def _centre(forces_n: np.ndarray, positions_mm: np.ndarray) -> np.ndarray:
