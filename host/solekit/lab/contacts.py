@@ -1,0 +1,64 @@
+"""Contacts on a force plate: at least 0.1 s of unfiltered force above 50 N."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from solekit.recordings import Floats, Plate, PlateRecording
+from solekit.signals import crossing_times, runs
+
+CONTACT_N = 50.0
+SHORTEST_CONTACT_S = 0.1
+
+# A treadmill's frame rings in flight, so its level there is only known to some tens of newtons.
+_LEAST_OFFSET_N = 25.0
+_MOST_OFFSET_N = 150.0  # a higher level may be someone who never stepped off
+
+
+def unloaded(force_n: Floats) -> np.ndarray:
+    """The samples near a signal's lowest level, or none if it is under load even there."""
+    lowest_n = np.nanquantile(force_n, 0.02)
+    return (force_n < lowest_n + CONTACT_N) & (lowest_n < _MOST_OFFSET_N)
+
+
+def zeroed(plate: Plate) -> Plate:
+    """The plate without the offset that it shows when empty, if it was clearly not zeroed."""
+    empty = unloaded(plate.vertical_n)
+    if not empty.any() or abs(np.median(plate.vertical_n[empty])) < _LEAST_OFFSET_N:
+        return plate
+    force_n, moment_nmm = (
+        None if signal is None else signal - np.median(signal[empty], axis=0)
+        for signal in (plate.force_n, plate.moment_nmm)
+    )
+    return replace(plate, force_n=force_n, moment_nmm=moment_nmm)
+
+
+def zeroed_plates(recording: PlateRecording) -> PlateRecording:
+    return replace(recording, plates=tuple(map(zeroed, recording.plates)))
+
+
+def contacts(time_s: Floats, force_n: Floats) -> pd.DataFrame:
+    """One row a contact: its samples `first` to `end` (excluded), `start_s` and `end_s`.
+
+    A contact that either end of the recording cuts is listed too, with NaN for the time that was
+    not seen.
+    """
+    first, end = runs(force_n > CONTACT_N)
+    period_s = float(np.median(np.diff(time_s)))
+    cut = (first == 0) | (end == len(time_s))
+    lasting = (time_s[end - 1] - time_s[first] + 1.001 * period_s >= SHORTEST_CONTACT_S) | cut
+    first, end = first[lasting], end[lasting]
+    start_s, end_s = np.full((2, len(first)), np.nan)
+    start_s[first > 0] = crossing_times(time_s, force_n, first[first > 0], CONTACT_N)
+    end_s[end < len(time_s)] = crossing_times(time_s, force_n, end[end < len(time_s)], CONTACT_N)
+    return pd.DataFrame({"first": first, "end": end, "start_s": start_s, "end_s": end_s})
+
+
+def plate_contacts(recording: PlateRecording) -> pd.DataFrame:
+    """The `contacts` of every plate in time order, with the `plate`'s index."""
+    found = [
+        contacts(recording.time_s, plate.vertical_n).assign(plate=index)
+        for index, plate in enumerate(recording.plates)
+    ]
+    return pd.concat(found).sort_values("first", kind="stable", ignore_index=True)

@@ -1,0 +1,41 @@
+"""Small tools for sampled signals that may have gaps."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from solekit.recordings import Floats
+
+Indexes = NDArray[np.intp]
+
+GAP_PERIODS = 2.5  # as in the firmware: one lost sample is bridged, two are a gap
+
+
+def runs(mask: NDArray[np.bool_]) -> tuple[Indexes, Indexes]:
+    """Where each run of True starts, and the index after its end."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    return edges[::2], edges[1::2]
+
+
+def crossing_times(time_s: Floats, values: Floats, after: Indexes, level: float) -> Floats:
+    """When a straight line from the sample before each of `after` to that one meets `level`."""
+    share = (level - values[after - 1]) / (values[after] - values[after - 1])
+    return time_s[after - 1] + share * (time_s[after] - time_s[after - 1])
+
+
+def gaps(time_s: Floats, values: Floats, *, longer_than_s: float) -> tuple[Floats, Floats]:
+    """The times of the last sample before, and the first after, each stretch without one."""
+    present_s = time_s[~np.isnan(values)]
+    before = np.flatnonzero(np.diff(present_s) > longer_than_s)
+    return present_s[before], present_s[before + 1]
+
+
+def sampled_at(new_time_s: Floats, time_s: Floats, values: Floats) -> Floats:
+    """Linear interpolation of each column, NaN outside the times given and next to a NaN."""
+    columns = values.reshape(len(values), -1).T
+    sampled = [np.interp(new_time_s, time_s, column, np.nan, np.nan) for column in columns]
+    return np.stack(sampled, axis=-1).reshape(*np.shape(new_time_s), *values.shape[1:])
+
+
+def nearest(times_s: Floats, others_s: Floats) -> Floats:
+    """For each time, the closest of `others_s`, which is sorted and not empty."""
+    return others_s[np.searchsorted((others_s[1:] + others_s[:-1]) / 2, times_s)]
