@@ -1,0 +1,1 @@
+"""An insole's centre of pressure (CoP) in the motion-capture frame."""
