@@ -41,7 +41,8 @@ _LAST_BRIDGED = const(8)
 _DOUBT_AT = const(9)  # tick at which a lasting contact is next searched for a baseline
 _DOUBTED_PEAK = const(10)
 _SHORTEST = const(11)  # samples
-_STATE_WORDS = const(12)
+_LANDED_SAMPLES = const(12)
+_STATE_WORDS = const(13)
 
 
 class StepDetector:
@@ -60,6 +61,15 @@ class StepDetector:
         state[_SHORTEST] = max(2, (_SHORTEST_STEP_US + period_us // 2) // period_us)
         self._set_baseline(_BIAS_CN, _BIAS_CN)
 
+    def announce_landings(self, samples: int, on_landing: "Callable[[Step], None]") -> None:
+        """Also call `on_landing` with the first `samples` of each contact, if none is missing.
+
+        `samples` lies between 2 and those of the shortest step, or is zero for never. The
+        contact may yet prove too short for a step.
+        """
+        self._state[_LANDED_SAMPLES] = samples
+        self._on_landing = on_landing
+
     @micropython.viper
     def push(self, heel_cn: int, fore_cn: int) -> object:
         state = ptr32(self._state)
@@ -74,6 +84,8 @@ class StepDetector:
                 self._land()
             elif tick >= state[_DOUBT_AT]:
                 self._seek_baseline()
+            elif tick - state[_FIRST] + 1 == state[_LANDED_SAMPLES]:
+                self._announce_landing()
         elif state[_FIRST]:
             last = state[_LAST_LOADED]
             if tick - last >= _DEBOUNCE_SAMPLES or last - state[_FIRST] + 1 < state[_SHORTEST]:
@@ -103,6 +115,12 @@ class StepDetector:
         state[_DOUBT_AT] = tick + (_LEVEL_SAMPLES - 1 if tick == _START else MAX_SAMPLES)
         state[_DOUBTED_PEAK] = 0
 
+    def _announce_landing(self) -> None:
+        state = self._state
+        self._fill_step(state[_FIRST], state[_LANDED_SAMPLES])
+        if self._step.has_forces():
+            self._on_landing(self._step)
+
     def _lift_off(self) -> None:
         state = self._state
         first = state[_FIRST]
@@ -110,8 +128,11 @@ class StepDetector:
         state[_FIRST] = 0
         if samples < state[_SHORTEST] or first == _START:  # a knock, or under way at the start
             return
+        self._fill_step(first, samples)
+        self._on_step(self._step)
 
-        step = self._step
+    def _fill_step(self, first: int, samples: int) -> None:
+        state, step = self._state, self._step
         step.side = self._side
         step.first_sample = first - _START
         step.samples = samples
@@ -125,7 +146,6 @@ class StepDetector:
             step.quality = BRIDGED if state[_LAST_BRIDGED] >= first - 1 else OK
             step.contact_lead_q8 = self._contact_lead_q8(first)
             self._copy_forces(first - LEAD_SAMPLES, LEAD_SAMPLES + samples)
-        self._on_step(step)
 
     def _contact_lead_q8(self, first: int) -> int:
         """Where a straight line between the samples around the contact crosses the threshold."""

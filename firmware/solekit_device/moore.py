@@ -1,21 +1,20 @@
 """Ten features of a stance, after Moore et al. 2020 (Sensors 20, 6737).
 
-The paper's exact definitions could not be confirmed; docs/steps.md gives these. `aft` is the
+The paper's exact definitions could not be confirmed; docs/features.md gives these. `aft` is the
 heel zone, and RFD, the rate of force development, is the rise from one sample to the next.
 """
 
 from array import array
 
+from solekit_device.features import Features
 from solekit_device.fixed import ONE, ln, ratio
 from solekit_device.step import LEAD_SAMPLES, MAX_SAMPLES, Step
-from solekit_device.viper import micropython, ptr32, words
+from solekit_device.viper import micropython, ptr32
 
 _LN = array("i", (ln(max(number, 1)) for number in range(MAX_SAMPLES + 1)))
 
 
-class MooreFeatures:
-    """`measure` fills `values`, in the order of `names` and in units of `fixed.ONE`."""
-
+class MooreFeatures(Features):
     names = (
         "impulse_ratio_fore",
         "impulse_ratio_aft",
@@ -29,9 +28,8 @@ class MooreFeatures:
         "ln_pct_peak_rfd_aft",
     )
 
-    def __init__(self, step: Step) -> None:
-        self.values = words(len(self.names))
-        self._step = step
+    def __init__(self, step: Step, period_us: int) -> None:
+        super().__init__(step, period_us)
         self._fore = _Curve(step.fore_cn)
         self._aft = _Curve(step.heel_cn)
         self._total = _Curve(step.total_cn)

@@ -3,12 +3,12 @@
 from array import array
 
 from solekit_device.detector import StepDetector
-from solekit_device.features import FEATURE_SETS
+from solekit_device.features import Features, features_named
 from solekit_device.fixed import ONE
 from solekit_device.messages import pack_step
 from solekit_device.resampler import Resampler
 from solekit_device.step import Step
-from solekit_device.viper import TYPE_CHECKING
+from solekit_device.viper import TYPE_CHECKING, words
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 class StrikeMeter:
     """Measures the steps of any number of feet. The host uses it without a model.
 
-    While a callback runs, `outputs` holds what the model made of its step: the angle first.
+    While a callback runs, `outputs` holds what the model made of its step: the angle, the
+    half-width of its interval, and its novelty.
     """
 
     def __init__(
@@ -30,8 +31,9 @@ class StrikeMeter:
         self.outputs = array("f", bytes(4 * outputs))
         self._predict = predict
         self._step = Step()
-        self._features = FEATURE_SETS[feature_set](self._step)
-        self._inputs = array("f", bytes(4 * len(self._features.values)))
+        self._feature_set = features_named(feature_set)
+        self._values = words(len(self._feature_set.names))  # of the foot that was last heard of
+        self._inputs = array("f", bytes(4 * len(self._values)))
 
     def follow(
         self, side: int, on_step: "Listener", on_angle: "Listener | None" = None
@@ -39,26 +41,36 @@ class StrikeMeter:
         """Where to push one foot's samples.
 
         `on_step` hears of every step once it is over. Before that, `on_angle` hears of each that
-        has an angle, as soon as it is known.
+        has an angle, as soon as it is known: with the early features, while the foot is down.
         """
+        features = self._feature_set(self._step, self.period_us)
 
         def measure(step: Step) -> None:
+            features.measure()
+            self._judge(features)
+            if on_angle:
+                on_angle(step)
+
+        def conclude(step: Step) -> None:
             if step.has_forces():
-                self._measure()
-                if on_angle:
-                    on_angle(step)
+                if features.early_samples:
+                    self._judge(features)  # again, as the other foot may have landed since
+                else:
+                    measure(step)
+            features.remember()
             on_step(step)
 
-        return Resampler(self.period_us, StepDetector(side, self.period_us, self._step, measure))
+        detector = StepDetector(side, self.period_us, self._step, conclude)
+        detector.announce_landings(features.early_samples, measure)
+        return Resampler(self.period_us, detector)
 
     def message(self, step: Step) -> bytes:
         """The payload of a STEP message, for the step that `on_step` is hearing of."""
-        return pack_step(step, self._features.values, self.outputs)
+        return pack_step(step, self._values, self.outputs)
 
-    def _measure(self) -> None:
-        self._features.measure()
+    def _judge(self, features: Features) -> None:
+        self._values = values = features.values
         if self._predict:
-            values = self._features.values
             for index in range(len(values)):
                 self._inputs[index] = values[index] / ONE  # exact in single precision
             self._predict(self._inputs, self.outputs)

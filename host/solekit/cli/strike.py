@@ -1,4 +1,4 @@
-"""`train` and `evaluate`."""
+"""`train`, `evaluate` and `adapt`."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -7,9 +7,13 @@ import typer
 
 from solekit.cli.output import JsonFlag, SeedOption, progress_bar, show
 from solekit.cli.reading_options import ColumnsOption, LayoutOption, RateOption
+from solekit.errors import SolekitError
+from solekit.outputs import staged_file
 
 if TYPE_CHECKING:
-    from solekit.strike.examples import Examples
+    from solekit.strike import StrikeModel
+    from solekit.strike.examples import AnyDataset, Examples
+    from solekit.strike.scores import Score
     from solekit.strike.training import Training
 
 commands = typer.Typer()
@@ -18,18 +22,42 @@ DatasetArgument = Annotated[
     Path,
     typer.Argument(help="A folder with recordings/ and labels.csv, or a CSV of ready features."),
 ]
+ModelArgument = Annotated[
+    Path, typer.Argument(help="A file from `train` or `adapt`, or `starter` for the one built in.")
+]
+OutputOption = Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")]
 
 
 @commands.command()
 def train(
     dataset: DatasetArgument,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The model file to write.")],
-    model: Annotated[str, typer.Option(help="auto, linear, mlp, svm, xgb or rf.")] = "auto",
-    features: Annotated[str, typer.Option(help="The feature set: moore.")] = "moore",
-    max_bytes: Annotated[int, typer.Option(help="The model's size on the board.")] = 32_000,
+    output: OutputOption,
+    model: Annotated[
+        str,
+        typer.Option(
+            help="auto (a linear trend plus a small network), linear, mlp, svm, xgb or rf."
+        ),
+    ] = "auto",
+    features: Annotated[
+        str | None, typer.Option(help="onset or moore. By default onset, or what a CSV holds.")
+    ] = None,
+    augment: Annotated[
+        str,
+        typer.Option(
+            help="none, signal, jit, pm, smote, vae, gan, or a chain such as jit+pm+gan. "
+            "auto perturbs the force curves for the auto model, and is none for the others."
+        ),
+    ] = "auto",
+    early: Annotated[
+        bool, typer.Option("--early", help="Give the angle within 80 ms of contact.")
+    ] = False,
+    max_bytes: Annotated[int, typer.Option(min=1, help="The model's size on the board.")] = 32_000,
     distil: Annotated[
         bool, typer.Option("--distil", help="Shrink into a small network, whatever the family.")
     ] = False,
+    report: Annotated[
+        Path | None, typer.Option(help="The HTML report. By default the model's name plus .html.")
+    ] = None,
     seed: SeedOption = 0,
     layout: LayoutOption = None,
     columns: ColumnsOption = None,
@@ -40,40 +68,43 @@ def train(
 
     Example: solekit train my-runners -o strike.model
     """
-    from solekit.datasets import read_dataset
-    from solekit.outputs import staged_file
     from solekit.strike import training
-    from solekit.strike.steps import feature_names
+    from solekit.strike.report import training_report
 
-    names = feature_names(features)
-    data = read_dataset(dataset, features=names, layout=layout, columns=columns, rate_hz=rate_hz)
-    with staged_file(output) as staged, progress_bar() as progress:
+    report = report or Path(f"{output}.html")
+    _require_distinct(dataset, output, report)
+    with staged_file(output) as model_file, staged_file(report) as page, progress_bar() as progress:
         trained = training.train(
-            data,
+            _open(dataset, layout, columns, rate_hz),
             model=model,
             features=features,
+            augment=augment,
+            early=early,
             max_bytes=max_bytes,
             distil=distil,
             seed=seed,
             progress=progress,
         )
-        trained.model.save(staged)
+        trained.model.save(model_file)
+        page.write_text(training_report(trained), encoding="utf-8")
     about = trained.model.about
     result = {
         **about.validation.model_dump(),
         **_provenance(trained.examples),
         "model": about.family,
         "features": about.features,
+        "augment": about.augment,
         "bytes": trained.bytes,
         "full_bytes": trained.full_bytes,
         "hash": trained.model.hash,
+        "report": str(report),
     }
-    show(result, f"{training_text(trained)}\nWrote {output}", as_json=as_json)
+    show(result, f"{training_text(trained)}\nWrote {output} and {report}", as_json=as_json)
 
 
 @commands.command()
 def evaluate(
-    model: Annotated[Path, typer.Argument(help="A model file from `train`.")],
+    model: ModelArgument,
     dataset: DatasetArgument,
     layout: LayoutOption = None,
     columns: ColumnsOption = None,
@@ -84,49 +115,112 @@ def evaluate(
 
     Example: solekit evaluate strike.model other-runners
     """
-    from solekit.datasets import read_dataset
-    from solekit.strike import evaluation
-    from solekit.strike.model import load_model
+    from solekit.strike import evaluation, load_model
 
-    loaded = load_model(model)
-    names = loaded.about.feature_names
-    data = read_dataset(dataset, features=names, layout=layout, columns=columns, rate_hz=rate_hz)
+    loaded, data = load_model(model), _open(dataset, layout, columns, rate_hz)
     with progress_bar() as progress:
         found = evaluation.evaluate(loaded, data, progress=progress)
-    score = found.score
-    lines = [
-        _examples_text(found.examples),
-        f"RMSE {score['rmse_deg']:.2f} deg, MAE {score['mae_deg']:.2f} deg, "
-        f"class right {score['class_accuracy']:.1%}",
-    ]
+    lines = [_examples_text(found.examples), f"RMSE {found.score.rmse_deg:.2f} deg"]
+    lines += _score_lines(found.score)
     if found.is_training_data:
         lines.append(
-            "The model was trained on these very steps. "
+            "The model was fitted to these very steps. "
             f"On unseen runners its RMSE was {loaded.about.validation.rmse_deg:.2f} deg."
         )
-    result = {**score, **_provenance(found.examples), "is_training_data": found.is_training_data}
+    result = {
+        **found.score.model_dump(),
+        **_provenance(found.examples),
+        "is_training_data": found.is_training_data,
+    }
     show(result, "\n".join(lines), as_json=as_json)
+
+
+@commands.command()
+def adapt(
+    model: ModelArgument,
+    dataset: DatasetArgument,
+    output: OutputOption,
+    layout: LayoutOption = None,
+    columns: ColumnsOption = None,
+    rate_hz: RateOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Adjust a model to one runner or one insole, from a few labelled steps.
+
+    Example: solekit adapt starter my-steps -o mine.model
+    """
+    from solekit.strike import adaptation, load_model
+
+    _require_distinct(dataset, output)
+    loaded, data = load_model(model), _open(dataset, layout, columns, rate_hz)
+    with progress_bar() as progress:
+        adapted = adaptation.adapt(loaded, data, progress=progress)
+    adapted.save(output)
+    result = {**adapted.about.adaptations[-1].model_dump(), "hash": adapted.hash}
+    show(result, f"{_adaptation_text(adapted)}\nWrote {output}", as_json=as_json)
 
 
 def training_text(trained: "Training") -> str:
     about, validation = trained.model.about, trained.model.about.validation
+    lines = [
+        _examples_text(trained.examples),
+        f"Model {about.family}, features {about.features}, augmentation {about.augment}. "
+        f"On unseen runners, in {validation.folds} folds:",
+        "                 RMSE, deg       bytes",
+        f"  full model     {validation.full_rmse_deg:9.2f} {trained.full_bytes:11,}",
+        f"  for the board  {validation.rmse_deg:9.2f} {trained.bytes:11,}",
+        *_score_lines(validation),
+    ]
+    return "\n".join(lines)
+
+
+def _open(
+    dataset: Path, layout: str | None, columns: str | None, rate_hz: float | None
+) -> "AnyDataset":
+    """A CSV is left to be read once its features are known, so that they are checked too."""
+    from solekit.datasets import read_dataset
+
+    if not dataset.is_dir():
+        return dataset
+    return read_dataset(dataset, layout=layout, columns=columns, rate_hz=rate_hz)
+
+
+def _require_distinct(*paths: Path) -> None:
+    resolved = [path.resolve() for path in paths]
+    for path, place in zip(paths, resolved, strict=True):
+        if resolved.count(place) > 1:
+            raise SolekitError(f"{path} is named twice. Give each output a name of its own.")
+
+
+def _adaptation_text(adapted: "StrikeModel") -> str:
+    latest = adapted.about.adaptations[-1]
     return (
-        f"{_examples_text(trained.examples)}\n"
-        f"Model: {about.family} on the {about.features} features. "
-        f"On unseen runners, in {validation.folds} folds:\n"
-        f"                 RMSE, deg       bytes\n"
-        f"  full model     {validation.full_rmse_deg:9.2f} {trained.full_bytes:11,}\n"
-        f"  for the board  {validation.rmse_deg:9.2f} {trained.bytes:11,}\n"
-        f"  MAE {validation.mae_deg:.2f} deg, class right {validation.class_accuracy:.1%}"
+        f"{latest.steps:,} steps{_origin_text(latest.origin)}. RMSE {latest.rmse_before_deg:.2f} "
+        f"deg before, and {latest.rmse_deg:.2f} deg after, on stretches of them held out in turn.\n"
+        "Another day or another style can err more."
     )
+
+
+def _score_lines(score: "Score") -> list[str]:
+    recall = ", ".join(f"{name} {share:.0%}" for name, share in score.recall.items())
+    return [
+        f"MAE {score.mae_deg:.2f} deg, bias {score.bias_deg:+.2f} deg",
+        f"Class right {score.class_accuracy:.1%}. Recall: {recall}",
+        f"Inside the 90% interval {score.coverage:.1%}. Unfamiliar {score.unfamiliar:.1%}",
+    ]
 
 
 def _examples_text(examples: "Examples") -> str:
-    origin = "" if examples.origin == "recorded" else f", from {examples.origin} insoles"
+    runners = len(set(examples.runner))
     return (
-        f"{len(examples.fsa_deg):,} steps of {len(set(examples.runner))} runners{origin}. "
+        f"{len(examples.fsa_deg):,} steps of {runners} runner{'s' * (runners != 1)}"
+        f"{_origin_text(examples.origin)}. "
         f"Unmatched: {examples.unmatched_labels} labels, {examples.unlabelled_steps} steps."
     )
+
+
+def _origin_text(origin: str) -> str:
+    return "" if origin == "recorded" else f", from {origin} insoles"
 
 
 def _provenance(examples: "Examples") -> dict[str, object]:

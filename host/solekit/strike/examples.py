@@ -12,18 +12,24 @@ from solekit.errors import SolekitError
 from solekit.layouts import Layout
 from solekit.progress import Progress, silent
 from solekit.recordings import Origin
+from solekit.strike.copies import Copies, copy_steps
+from solekit.strike.matching import MATCH_WITHIN_S, UNMATCHED, match_labels
 from solekit.strike.predict import require_zones
 from solekit.strike.steps import detect_steps, feature_names
 from solekit.strike.streams import STANDARD_RATE_HZ, natural_rate_hz
 
-MATCH_WITHIN_S = 0.05  # wide enough for labels from markers, and far less than a stride
+AnyDataset = Dataset | FeatureTable | str | Path
 
 
 @dataclass(frozen=True, eq=False)
 class Examples:
+    """One row a step. From recordings, they come recording by recording, in time order."""
+
     features: np.ndarray  # steps x features
     fsa_deg: np.ndarray
     runner: np.ndarray
+    side: np.ndarray  # empty where a table of features does not say
+    copies: Copies
     rate_hz: float
     layout: Layout | None
     origin: Origin
@@ -36,70 +42,110 @@ class Examples:
 
 
 def gather_examples(
-    dataset: Dataset | FeatureTable | str | Path,
+    dataset: AnyDataset,
     *,
     features: str,
     rate_hz: float | None = None,
+    signal_copies: int = 0,
+    steeper: bool = False,
+    seed: int = 0,
     progress: Progress = silent,
 ) -> Examples:
-    """Detect the steps at `rate_hz` (by default as `detect_steps` does), and match the labels."""
+    """Detect the steps at `rate_hz` (by default as `detect_steps` does), and match the labels.
+
+    Each step also gets up to `signal_copies` twins with perturbed force curves. With `steeper`,
+    some of those land at a steeper angle than their step did.
+    """
     names = feature_names(features)
     if isinstance(dataset, str | Path):
         dataset = read_dataset(dataset, features=names)
     if isinstance(dataset, FeatureTable):
-        labels, rows, layout, detected = dataset.rows, dataset.rows, None, 0
-        rate_hz = rate_hz or STANDARD_RATE_HZ
-    else:
-        labels, tables, layout = dataset.labels, [], None
-        for done, name in enumerate(dataset.files):
-            progress("Finding steps", done, len(dataset.files))
-            recording = dataset.recording(name)
-            require_zones(recording)
-            rate_hz = rate_hz or natural_rate_hz(recording)
-            layout = layout or next(iter(recording.feet.values())).layout
-            steps = detect_steps(recording, rate_hz=rate_hz, features=features)
-            tables.append(steps.assign(recording=name))
-        steps = pd.concat(tables, ignore_index=True)
-        rows, detected = match_labels(labels, steps), len(steps)
+        if signal_copies:
+            raise SolekitError(
+                f"{dataset.name} holds ready features, and `signal` perturbs force curves. "
+                "Give a data set with recordings, or choose another augmenter."
+            )
+        return _from_table(dataset, names, rate_hz or STANDARD_RATE_HZ)
 
-    usable = rows[np.isfinite(rows[names].to_numpy(float)).all(axis=1)]
-    if 2 * len(usable) < len(labels):
+    tables, copies, layout, gathered, unlabelled = [], [], None, 0, 0
+    by_recording = dataset.labels.groupby("recording")
+    for done, (name, labels) in enumerate(by_recording):
+        progress("Finding steps", done, len(by_recording))
+        recording = dataset.recording(str(name))
+        require_zones(recording)
+        rate_hz = rate_hz or natural_rate_hz(recording)
+        layout = layout or next(iter(recording.feet.values())).layout
+        steps = detect_steps(recording, rate_hz=rate_hz, features=features)
+        labelled = _labelled(steps, labels)
+        unlabelled += len(steps) - len(labelled)
+        whole = labelled.dropna(subset=names)
+        tables.append(whole.set_axis(gathered + np.arange(len(whole))))
+        gathered += len(whole)
+        if signal_copies:
+            copies += copy_steps(
+                recording,
+                tables[-1],
+                features=features,
+                rate_hz=rate_hz,
+                count=signal_copies,
+                steeper=steeper,
+                rng=np.random.default_rng([seed, done]),
+            )
+
+    if 2 * gathered < len(dataset.labels):
         raise SolekitError(
-            f"{dataset.name}: only {len(usable)} of {len(labels)} labels have a whole step. "
-            + (_FILL_IN if layout is None else _CHECK_CLOCKS)
+            f"{dataset.name}: only {gathered} of {len(dataset.labels)} labels have a whole step. "
+            f"A label must lie within {MATCH_WITHIN_S} s of a contact. Check that contact_time_s "
+            "is the instant of landing, on the insole's clock, and that the sides are not swapped."
         )
     return Examples(
-        features=np.ascontiguousarray(usable[names].to_numpy(float)),
-        fsa_deg=usable["fsa_deg"].to_numpy(float),
-        runner=usable["runner"].to_numpy(str),
+        *_columns(pd.concat(tables), names),
+        copies=Copies.joined(copies, len(names)),
         rate_hz=rate_hz or STANDARD_RATE_HZ,
         layout=layout,
         origin=dataset.origin,
-        unmatched_labels=len(labels) - len(usable),
-        unlabelled_steps=max(0, detected - len(rows)),
+        unmatched_labels=len(dataset.labels) - gathered,
+        unlabelled_steps=unlabelled,
     )
 
 
-_FILL_IN = "Fill in the empty features."
-_CHECK_CLOCKS = (
-    f"A label must lie within {MATCH_WITHIN_S} s of a contact. Check that contact_time_s is the "
-    "instant of landing, on the insole's clock, and that left and right are not swapped."
-)
+def _labelled(steps: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
+    matched = match_labels(labels, steps)
+    labels, matched = labels[matched != UNMATCHED], matched[matched != UNMATCHED]
+    known = {column: labels[column].to_numpy() for column in ("runner", "fsa_deg")}
+    return steps.iloc[matched].assign(**known).sort_index()
 
 
-def match_labels(labels: pd.DataFrame, steps: pd.DataFrame) -> pd.DataFrame:
-    """The steps that have a label, each with the `runner` and `fsa_deg` of its nearest one."""
-    keys = {"recording": "str", "side": "str", "contact_time_s": float}
-    labels = labels[[*keys, "runner", "fsa_deg"]].astype(keys)
-    steps = steps.astype(keys).assign(step=np.arange(len(steps)), step_s=steps["contact_time_s"])
-    pairs = pd.merge_asof(
-        labels.sort_values("contact_time_s"),
-        steps.sort_values("contact_time_s"),
-        on="contact_time_s",
-        by=["recording", "side"],
-        direction="nearest",
-        tolerance=MATCH_WITHIN_S,  # pyright: ignore[reportArgumentType] - floats are allowed
-    ).dropna(subset="step")
-    nearest_first = pairs.iloc[np.argsort((pairs["step_s"] - pairs["contact_time_s"]).abs())]
-    matched = nearest_first.drop_duplicates("step").sort_values("step")
-    return matched.assign(contact_time_s=matched["step_s"]).drop(columns=["step", "step_s"])
+def _from_table(table: FeatureTable, names: list[str], rate_hz: float) -> Examples:
+    rows = table.rows
+    if missing := [name for name in names if name not in rows]:
+        raise SolekitError(
+            f"{table.name} lacks the feature {missing[0]}. Give a data set with recordings, "
+            f"or a table with the columns {', '.join(names)}."
+        )
+    whole = rows.iloc[np.flatnonzero(np.isfinite(rows[names].to_numpy(float)).all(axis=1))]
+    if 2 * len(whole) < len(rows):
+        raise SolekitError(
+            f"{table.name}: only {len(whole)} of {len(rows)} rows have every feature. "
+            "Fill in the empty ones."
+        )
+    return Examples(
+        *_columns(whole, names),
+        copies=Copies.joined([], len(names)),
+        rate_hz=rate_hz,
+        layout=None,
+        origin=table.origin,
+        unmatched_labels=len(rows) - len(whole),
+        unlabelled_steps=0,
+    )
+
+
+def _columns(
+    rows: pd.DataFrame, names: list[str]
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    return (
+        np.ascontiguousarray(rows[names].to_numpy(float)),
+        rows["fsa_deg"].to_numpy(float),
+        rows["runner"].to_numpy(str),
+        rows["side"].to_numpy(str) if "side" in rows else np.full(len(rows), ""),
+    )

@@ -3,31 +3,41 @@
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
+from solekit.errors import SolekitError
 from solekit.layouts import Layout
-from solekit.model_file import StoredModel, read_model
+from solekit.model_file import StoredModel, read_model, typical_rows
 from solekit.recordings import Origin
-from solekit_device.features import FEATURE_SETS
+from solekit.strike.confidence import Confidence
+from solekit.strike.scores import Score
+from solekit.strike.steps import feature_bounds
+from solekit_device.features import FEATURE_SETS, features_named
 
 # The angle, half the width of its 90% interval, and a score that is above 1 for a step unlike
 # the training data.
 OUTPUTS = ("fsa_deg", "half_width_deg", "novelty")
 STARTER_FILE = Path(__file__).with_name("starter.model")
 
+_LARGEST_RATIO = 4.0  # for a feature without a bound. Past the compiler's range, a board gives NaN
 
-class Validation(BaseModel):
-    """Errors on runners that neither the fit nor the tuning saw."""
 
+class Validation(Score):
+    """On runners that neither the fit, the tuning nor the calibration saw."""
+
+    full_rmse_deg: float  # of the model before it was shrunk for the board
+    folds: int
+
+
+class Adaptation(BaseModel):
     model_config = ConfigDict(frozen=True)
 
-    rmse_deg: float
-    mae_deg: float
-    class_accuracy: float
-    full_rmse_deg: float  # of the model before it was shrunk for the board
+    origin: Origin
+    data_hash: str
     steps: int
-    runners: int
-    folds: int
+    rmse_before_deg: float
+    rmse_deg: float  # on stretches of those steps that were held out in turn
 
 
 class AboutStrike(BaseModel):
@@ -36,30 +46,37 @@ class AboutStrike(BaseModel):
     kind: Literal["strike"] = "strike"
     family: str
     settings: dict[str, float | int | str | list[int]]
+    augment: str
     features: str
     feature_names: tuple[str, ...]
-    input_ranges: tuple[tuple[float, float], ...]
+    confidence: Confidence  # with the input ranges
     zones: tuple[str, ...] = ("heel", "fore")  # what any insole is reduced to
     layout: Layout | None  # of the training recordings; None for ready features
-    rate_hz: float = Field(gt=0)
+    rate_hz: float = Field(ge=1, le=2000)
     origin: Origin
+    credit: str = ""  # for the training data
     data_hash: str
     seed: int
-    validation: Validation
+    validation: Validation  # before any adaptation
+    adaptations: tuple[Adaptation, ...] = ()
 
     @property
     def caveat(self) -> str | None:
         """What to say wherever this model's angles are shown."""
-        if self.origin == "recorded":
+        latest = self.adaptations[-1] if self.adaptations else self
+        if latest.origin == "recorded":
             return None
-        return f"Unvalidated on real insoles: the model was trained on {self.origin} ones."
+        return (
+            f"Unvalidated: this model was fitted to {latest.origin} insoles. "
+            "`solekit adapt` fits it to a real one."
+        )
 
     @model_validator(mode="after")
     def _the_firmware_can_serve_it(self) -> "AboutStrike":
         if self.zones != ("heel", "fore"):
             raise ValueError(f"it is for a sensor layout with the zones {', '.join(self.zones)}")
-        known = FEATURE_SETS.get(self.features)
-        if known is None or known.names != self.feature_names:
+        known = self.features in FEATURE_SETS
+        if not known or features_named(self.features).names != self.feature_names:
             raise ValueError(f"this solekit does not compute its features, '{self.features}'")
         return self
 
@@ -68,9 +85,30 @@ StrikeModel = StoredModel[AboutStrike]
 
 
 def load_model(path: str | Path) -> StrikeModel:
-    return read_model(path, AboutStrike)
+    """Open a model file. `starter` names the starter model, unless there is such a file."""
+    if str(path) == "starter" and not Path(path).is_file():
+        path = STARTER_FILE
+    model = read_model(path, AboutStrike)
+    shape = (model.regressor.n_inputs, model.regressor.n_outputs)
+    if shape != (len(model.about.feature_names), len(OUTPUTS)):
+        raise SolekitError(
+            f"{path} is damaged (its regressor does not suit its features). "
+            "Restore it from a copy, or make it again."
+        )
+    return model
 
 
 def starter_model() -> StrikeModel:
     """The model that ships with solekit, for use until there are data to train or adapt on."""
     return load_model(STARTER_FILE)
+
+
+def compiler_inputs(steps: np.ndarray, features: str) -> np.ndarray:
+    """Typical rows of `steps`, and rows with each feature at each end of what it can be.
+
+    A board meets walking and stumbling too, and must give the host's answer for them.
+    """
+    low, high = np.nan_to_num(feature_bounds(features), posinf=_LARGEST_RATIO).T
+    median, one_feature = np.median(steps, axis=0), np.eye(len(low), dtype=bool)
+    extremes = [np.where(one_feature, end, median) for end in (low, high)]
+    return np.vstack([typical_rows(steps), *extremes]).astype(np.float32)

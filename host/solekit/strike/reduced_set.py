@@ -47,7 +47,7 @@ def _loss_and_gradient(
     kernel = np.exp(-gamma * distances)
     weights, bias = _weigh(kernel, y)
     residual = kernel @ weights + bias - y
-    loss = np.mean(residual**2) + _RIDGE * weights @ weights
+    loss = float(np.mean(residual**2) + _RIDGE * weights @ weights)
 
     by_exponent = kernel * residual[:, None] * (2 / len(x) * weights)
     by_centres = 2 * gamma * (by_exponent.T @ x - by_exponent.sum(axis=0)[:, None] * centres)

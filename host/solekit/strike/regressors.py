@@ -1,22 +1,15 @@
 """The regressors of Schranz et al. 2024, section 2.2, and a linear one."""
 
-import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
-import numpy as np
 from sklearn.compose import TransformedTargetRegressor
 from sklearn.ensemble import RandomForestRegressor
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Ridge
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVR
-
-from solekit_codegen import Model, describe
-
-Settings = Mapping[str, Any]
 
 
 def linear(seed: int, **settings: Any) -> Any:
@@ -43,18 +36,9 @@ def mlp(seed: int, **settings: Any) -> Any:
     return _normalised(MLPRegressor(random_state=seed, **defaults | settings))
 
 
-# Simplest first.
 REGRESSORS: Mapping[str, Callable[..., Any]] = {
     regressor.__name__: regressor for regressor in (linear, mlp, svm, xgb, rf)
 }
-
-
-def fit_regressor(
-    family: str, settings: Settings, features: np.ndarray, fsa_deg: np.ndarray, *, seed: int
-) -> Model:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", ConvergenceWarning)  # stopping early regularises
-        return describe(REGRESSORS[family](seed, **settings).fit(features, fsa_deg))
 
 
 def _normalised(regressor: Any) -> TransformedTargetRegressor:

@@ -10,9 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from solekit.errors import SolekitError
-from solekit.strike.evaluation import rmse
+from solekit.strike.confidence import Confidence, with_confidence
 from solekit.strike.reduced_set import fit_reduced_set
-from solekit.strike.tuning import Recipe, sample_rows
+from solekit.strike.sampling import sample_rows
+from solekit.strike.scores import rmse
+from solekit.strike.tuning import Recipe
 from solekit_codegen import Model, tuned_size_bytes
 from solekit_codegen.description import KernelExpansion
 
@@ -22,8 +24,8 @@ MAX_CENTRES = 300
 _GROWTH = 1.5
 _FURTHEST = 20
 
-_LESSON_STEPS = 3000
-_LESSON_JITTER = 0.1  # in standard deviations of each feature
+_IMITATED_STEPS = 3000
+_JITTER = 0.1  # in standard deviations of each feature
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +34,7 @@ class Shrinker:
 
     full: Model
     recipe: Recipe
+    confidence: Confidence  # goes to the board too, so it counts towards the size
     features: np.ndarray
     fsa_deg: np.ndarray
     seed: int
@@ -42,40 +45,40 @@ class Shrinker:
         An SVM gets fewer, optimised centres, and trees are grown again within limits. With
         `distil`, a small network learns to imitate the full model, whatever its family.
         """
-        if not distil and _fits(self.full, max_bytes):
+        if not distil and self._fits(self.full, max_bytes):
             return self.full
         within_family = {"svm": self._reduced_set, "rf": self._forest, "xgb": self._boosted}
         make = self._network if distil else within_family.get(self.recipe.family, self._network)
 
         small = make(size := 1.0)
-        if not _fits(small, max_bytes):
+        if not self._fits(small, max_bytes):
             return self._largest_that_fits(make, max_bytes)
-        inputs = self.features[sample_rows(len(self.features), _LESSON_STEPS, self.seed)]
+        inputs = self.features[sample_rows(len(self.features), _IMITATED_STEPS, self.seed)]
         wanted = self.full.predict(inputs)
         while rmse(small.predict(inputs), wanted) > tolerance_deg and size < _FURTHEST:
             larger = make(size := size * _GROWTH)
-            if not _fits(larger, max_bytes):
+            if not self._fits(larger, max_bytes):
                 break
             small = larger
         return small
 
     def _largest_that_fits(self, make: Callable[[float], Model], max_bytes: int) -> Model:
         small = make(size := 1 / _GROWTH)
-        while not _fits(small, max_bytes):
+        while not self._fits(small, max_bytes):
             if size < 1 / _FURTHEST:
                 raise SolekitError(
                     f"No {self.recipe.family} model fits in {max_bytes} bytes. "
-                    f"Allow at least {tuned_size_bytes(small)}."
+                    f"Allow at least {self._bytes(small)}."
                 )
             small = make(size := size / _GROWTH)
         return small
 
     def _reduced_set(self, size: float) -> Model:
-        return fit_reduced_set(*self._lesson(), centres=_scaled(16, size), seed=self.seed)
+        return fit_reduced_set(*self._imitated(), centres=_scaled(16, size), seed=self.seed)
 
     def _network(self, size: float) -> Model:
         student = Recipe("mlp", {"hidden_layer_sizes": [_scaled(8, size)], "max_iter": 200})
-        return student.fit(*self._lesson(), self.seed, alpha=0.1)
+        return student.fit(*self._imitated(), self.seed, alpha=0.1)
 
     # Trees learn from the labels again. Imitating the full forest smooths twice, and does worse.
     def _forest(self, size: float) -> Model:
@@ -87,17 +90,19 @@ class Shrinker:
         limits = {"n_estimators": trees, "learning_rate": min(1.0, 6 / trees), "max_depth": 3}
         return self.recipe.fit(self.features, self.fsa_deg, self.seed, **limits)
 
-    def _lesson(self) -> tuple[np.ndarray, np.ndarray]:
+    def _imitated(self) -> tuple[np.ndarray, np.ndarray]:
         """Inputs in and around the training data, with the full model's answers."""
         random = np.random.default_rng(self.seed)
-        inputs = self.features[random.integers(len(self.features), size=_LESSON_STEPS)]
-        inputs += random.normal(0, _LESSON_JITTER * self.features.std(axis=0), inputs.shape)
+        inputs = self.features[random.integers(len(self.features), size=_IMITATED_STEPS)]
+        inputs += random.normal(0, _JITTER * self.features.std(axis=0), inputs.shape)
         return inputs, self.full.predict(inputs)[:, 0]
 
+    def _fits(self, angle: Model, max_bytes: int) -> bool:
+        centres = sum(term.width for term in angle.terms if isinstance(term, KernelExpansion))
+        return centres <= MAX_CENTRES and self._bytes(angle) <= max_bytes
 
-def _fits(model: Model, max_bytes: int) -> bool:
-    centres = sum(term.width for term in model.terms if isinstance(term, KernelExpansion))
-    return centres <= MAX_CENTRES and tuned_size_bytes(model) <= max_bytes
+    def _bytes(self, angle: Model) -> int:
+        return tuned_size_bytes(with_confidence(angle, self.confidence))
 
 
 def _scaled(usual: int, size: float) -> int:

@@ -1,57 +1,93 @@
 """Tuning, validating and fitting a foot strike angle model."""
 
-from dataclasses import dataclass
+import warnings
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from joblib import Parallel, cpu_count, delayed
-from sklearn.model_selection import GroupKFold
+from joblib import Parallel, delayed
+from sklearn.exceptions import ConvergenceWarning
+from threadpoolctl import threadpool_limits
 
-from solekit.datasets import Dataset, FeatureTable
+from solekit.datasets import Dataset, FeatureTable, read_dataset
 from solekit.errors import SolekitError
-from solekit.model_file import StoredModel, typical_rows
+from solekit.model_file import StoredModel
 from solekit.progress import Progress, silent
-from solekit.strike.confidence import with_confidence
-from solekit.strike.evaluation import rmse, score
-from solekit.strike.examples import Examples, gather_examples
-from solekit.strike.model import AboutStrike, StrikeModel, Validation
-from solekit.strike.regressors import REGRESSORS
+from solekit.strike.confidence import Confidence, Ranges, with_confidence
+from solekit.strike.examples import AnyDataset, Examples, gather_examples
+from solekit.strike.lessons import AUTO, NONE, Augmentation
+from solekit.strike.model import OUTPUTS, AboutStrike, StrikeModel, Validation, compiler_inputs
+from solekit.strike.scores import rmse, score
 from solekit.strike.shrinking import Shrinker
 from solekit.strike.steps import feature_names
-from solekit.strike.tuning import Recipe, sample_rows, tune
+from solekit.strike.tuning import CANDIDATES, Recipe, folds_by_runner, tune
 from solekit_codegen import Model, tuned_size_bytes
+from solekit_device.features import FEATURE_SETS
 
 DEFAULT_MAX_BYTES = 32_000
 FOLDS = 10
 FEWEST_STEPS = 20
-# An SVM's cost grows with the square of the steps, and its accuracy hardly at all beyond this.
-_MOST_SVM_STEPS = 8000
+SLOWEST_EARLY_RATE_HZ = 47.5
 # Independent differences of a quarter of the error add 3% to it.
 _SHRINKING_TOLERANCE = 0.25
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    runners: frozenset[str]
+    model: StrikeModel  # made without them
 
 
 @dataclass(frozen=True, eq=False)
 class Training:
     model: StrikeModel
     examples: Examples
-    held_out_deg: np.ndarray  # each step's angle, from the fold that did not see its runner
+    folds: tuple[Fold, ...]
+    held_out: np.ndarray  # each step's `OUTPUTS`, from the fold that did not see its runner
     bytes: int  # on the board, under the tuned back ends
     full_bytes: int
 
 
+@dataclass(frozen=True, eq=False)
+class Fit:
+    recipe: Recipe
+    confidence: Confidence
+    full: Model
+    small: Model
+
+
 @dataclass(frozen=True)
-class _Plan:
-    families: tuple[str, ...]
-    max_bytes: int
-    distil: bool
-    seed: int
+class Plan:
+    """The whole procedure from steps to a model for the board."""
+
+    family: str
+    augmentation: Augmentation
+    max_bytes: int = DEFAULT_MAX_BYTES
+    distil: bool = False
+
+    def fit(self, examples: Examples, rows: np.ndarray) -> Fit:
+        """Tune, calibrate, fit and shrink, on `rows` alone."""
+        seed = self.augmentation.seed
+        tuning = tune(examples, rows, self.family, self.augmentation)
+        features, fsa_deg = self.augmentation.lesson(examples, rows)
+        confidence = Confidence.calibrated(Ranges.of(features), tuning.errors_deg, tuning.excess)
+        full = tuning.recipe.fit(features, fsa_deg, seed)
+        small = Shrinker(full, tuning.recipe, confidence, features, fsa_deg, seed).shrink(
+            max_bytes=self.max_bytes,
+            tolerance_deg=_SHRINKING_TOLERANCE * tuning.rmse_deg,
+            distil=self.distil,
+        )
+        models = (with_confidence(angle, confidence) for angle in (full, small))
+        return Fit(tuning.recipe, confidence, *models)
 
 
 def train(
-    dataset: Dataset | FeatureTable | str | Path,
+    dataset: AnyDataset,
     *,
     model: str = "auto",
-    features: str = "moore",
+    features: str | None = None,
+    augment: str = AUTO,
+    early: bool = False,
     max_bytes: int = DEFAULT_MAX_BYTES,
     distil: bool = False,
     seed: int = 0,
@@ -59,74 +95,103 @@ def train(
 ) -> Training:
     """Fit a model of at most `max_bytes` on the board, and validate it by runner.
 
-    Every fold repeats the choice of family, the tuning and the shrinking without its own
-    runners, so the reported error is that of the whole procedure on new people.
+    Every fold repeats the augmentation, tuning, calibration and shrinking without its own
+    runners, so the reported figures are those of the whole procedure on new people.
     """
-    if model != "auto" and model not in REGRESSORS:
-        raise SolekitError(f"No model is called '{model}'. Use auto, {', '.join(REGRESSORS)}.")
-    plan = _Plan(tuple(REGRESSORS) if model == "auto" else (model,), max_bytes, distil, seed)
-    examples = gather_examples(dataset, features=features, progress=progress)
-    _require_enough(examples)
+    if model not in CANDIDATES:
+        raise SolekitError(f"No model is called '{model}'. Use {', '.join(CANDIDATES)}.")
+    opened = read_dataset(dataset) if isinstance(dataset, str | Path) else dataset
+    features = _choose_features(opened, features=features, early=early)
+    if augment == AUTO and (model != "auto" or isinstance(opened, FeatureTable)):
+        augment = NONE
+    plan = Plan(model, Augmentation(augment, features, seed), max_bytes, distil)
+    examples = gather_examples(
+        dataset,
+        features=features,
+        signal_copies=plan.augmentation.signal_copies,
+        steeper=augment == AUTO,
+        seed=seed,
+        progress=progress,
+    )
+    _require_enough(examples, features)
 
-    runners = len(set(examples.runner))
-    splitter = GroupKFold(min(FOLDS, runners))
-    folds = list(splitter.split(examples.features, groups=examples.runner))
-    subsets = [fitted for fitted, _ in folds] + [np.arange(len(examples.fsa_deg))]
-    fits = []
-    parallel = Parallel(n_jobs=min(cpu_count(), len(subsets)), return_as="generator")
-    for fit in parallel(delayed(_fit)(examples, rows, plan) for rows in subsets):
-        fits.append(fit)
-        progress("Fitting and validating", len(fits), len(subsets))
-
-    recipe, full, small = fits.pop()
-    held_out_deg, full_held_out_deg = np.empty((2, len(examples.fsa_deg)))
-    for (_, rows), (_, fold_full, fold_small) in zip(folds, fits, strict=True):
-        held_out_deg[rows] = fold_small.predict(examples.features[rows])[:, 0]
-        full_held_out_deg[rows] = fold_full.predict(examples.features[rows])[:, 0]
+    everyone = np.arange(len(examples.fsa_deg))
+    folds = folds_by_runner(examples, everyone, FOLDS)
+    final, *fits = _fit_all(plan, examples, [everyone, *(fitted for fitted, _ in folds)], progress)
+    held_out, full_held_out = np.empty((2, len(everyone), len(OUTPUTS)))
+    for (_, rows), fit in zip(folds, fits, strict=True):
+        held_out[rows] = fit.small.predict(examples.features[rows])
+        full_held_out[rows] = fit.full.predict(examples.features[rows])
 
     about = AboutStrike(
-        family=f"mlp distilled from {recipe.family}" if distil else recipe.family,
-        settings=dict(recipe.settings),
+        family=f"mlp distilled from {model}" if distil else model,
+        settings=dict(final.recipe.settings),
+        augment=augment,
         features=features,
         feature_names=tuple(feature_names(features)),
-        input_ranges=tuple((column.min(), column.max()) for column in examples.features.T),
+        confidence=final.confidence,
         layout=examples.layout,
         rate_hz=examples.rate_hz,
         origin=examples.origin,
         data_hash=examples.hash,
         seed=seed,
         validation=Validation(
-            **score(held_out_deg, examples),
-            full_rmse_deg=rmse(full_held_out_deg, examples.fsa_deg),
+            **score(held_out, examples.fsa_deg, examples.runner).model_dump(),
+            full_rmse_deg=rmse(full_held_out[:, 0], examples.fsa_deg),
             folds=len(folds),
         ),
     )
-    small = with_confidence(small, examples.features, 1.645 * about.validation.rmse_deg)
-    stored = StoredModel(about, small, typical_rows(examples.features))
-    return Training(stored, examples, held_out_deg, tuned_size_bytes(small), tuned_size_bytes(full))
-
-
-def _fit(examples: Examples, rows: np.ndarray, plan: _Plan) -> tuple[Recipe, Model, Model]:
-    """The recipe, the full model and the small one, from `rows` alone."""
-    features, fsa_deg = examples.features[rows], examples.fsa_deg[rows]
-    recipe, rmse_deg = tune(
-        features, fsa_deg, examples.runner[rows], families=plan.families, seed=plan.seed
+    stored = StoredModel(about, final.small, compiler_inputs(examples.features, features))
+    kept = tuple(
+        Fold(
+            frozenset(examples.runner[rows]),
+            replace(
+                stored,
+                about=about.model_copy(update={"confidence": fit.confidence}),
+                regressor=fit.small,
+            ),
+        )
+        for (_, rows), fit in zip(folds, fits, strict=True)
     )
-    if recipe.family == "svm":
-        kept = sample_rows(len(rows), _MOST_SVM_STEPS, plan.seed)
-        features, fsa_deg = features[kept], fsa_deg[kept]
-    full = recipe.fit(features, fsa_deg, plan.seed)
-    small = Shrinker(full, recipe, features, fsa_deg, plan.seed).shrink(
-        max_bytes=plan.max_bytes, tolerance_deg=_SHRINKING_TOLERANCE * rmse_deg, distil=plan.distil
-    )
-    return recipe, full, small
+    sizes = tuned_size_bytes(final.small), tuned_size_bytes(final.full)
+    return Training(stored, examples, kept, held_out, *sizes)
 
 
-def _require_enough(examples: Examples) -> None:
+def _choose_features(dataset: Dataset | FeatureTable, *, features: str | None, early: bool) -> str:
+    """The set that is asked for. Else `onset`, or for ready features the set that they hold."""
+    if early:
+        if features == "moore":
+            raise SolekitError(
+                "The moore features need the whole stance, so they make no early model. "
+                "Leave out --features or --early."
+            )
+        return "early" if features in (None, "onset") else features
+    if features is None and isinstance(dataset, FeatureTable):
+        held = {name: dataset.rows.columns.isin(feature_names(name)).sum() for name in FEATURE_SETS}
+        return max(held, key=lambda name: (held[name] / len(feature_names(name)), name == "moore"))
+    return features or "onset"
+
+
+def _fit_all(
+    plan: Plan, examples: Examples, subsets: list[np.ndarray], progress: Progress
+) -> list[Fit]:
+    fits = []
+    # One thread a fit, so that the sums, and with them the model, do not depend on the cores.
+    with warnings.catch_warnings(), threadpool_limits(1):
+        warnings.simplefilter("ignore", ConvergenceWarning)  # stopping early regularises
+        parallel = Parallel(n_jobs=-1, prefer="threads", return_as="generator")
+        for fit in parallel(delayed(plan.fit)(examples, rows) for rows in subsets):
+            fits.append(fit)
+            progress("Fitting and validating", len(fits), len(subsets))
+    return fits
+
+
+def _require_enough(examples: Examples, features: str) -> None:
     if len(set(examples.runner)) < 2:
         raise SolekitError(
             f"The data set has only one runner, {examples.runner[0]}. A model is validated on "
-            "runners it has not seen, so training needs at least two."
+            "runners it has not seen, so training needs two or more. To fit a model to one "
+            "runner, use `solekit adapt`."
         )
     if len(examples.fsa_deg) < FEWEST_STEPS:
         raise SolekitError(
@@ -135,3 +200,8 @@ def _require_enough(examples: Examples) -> None:
         )
     if np.ptp(examples.fsa_deg) == 0:
         raise SolekitError("Every step has the same fsa_deg, so there is nothing to learn.")
+    if features == "early" and examples.rate_hz < SLOWEST_EARLY_RATE_HZ:
+        raise SolekitError(
+            f"The recordings are sampled at {examples.rate_hz:.3g} Hz, and an early model needs "
+            "50 Hz or more. Record faster, or leave out --early."
+        )

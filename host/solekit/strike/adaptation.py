@@ -1,0 +1,84 @@
+"""Adjusting a model to one runner or one insole, from a few labelled steps."""
+
+import numpy as np
+
+from solekit.errors import SolekitError
+from solekit.model_file import StoredModel, typical_rows
+from solekit.progress import Progress, silent
+from solekit.strike.confidence import angle_only, covering_deg, undo, with_confidence
+from solekit.strike.examples import AnyDataset, Examples, gather_examples
+from solekit.strike.model import Adaptation, StrikeModel
+from solekit.strike.scores import rmse
+from solekit_codegen.description import Affine, Layer, Model, Network
+
+FEWEST_STEPS = 5
+_STRETCHES = 5
+# Slopes change only along features that vary about as much as they did in training. Steps in one
+# style thus move the offset alone, and the model still follows the runner into another style.
+_SLOPE_PENALTY = 0.5
+_SLOPE_PENALTY_STEPS = 20
+
+
+def adapt(model: StrikeModel, dataset: AnyDataset, *, progress: Progress = silent) -> StrikeModel:
+    """The model plus a linear correction. Its last `about.adaptations` says how that did."""
+    about = model.about
+    examples = gather_examples(
+        dataset, features=about.features, rate_hz=about.rate_hz, progress=progress
+    )
+    return adapt_to(model, examples)
+
+
+def adapt_to(model: StrikeModel, examples: Examples) -> StrikeModel:
+    """Like `adapt`, from steps that are already gathered."""
+    about, features = model.about, examples.features
+    if len(features) < FEWEST_STEPS:
+        raise SolekitError(
+            f"The data set has only {len(features)} labelled steps. "
+            f"Adapting needs at least {FEWEST_STEPS}, and 20 or more are better."
+        )
+    missed_deg = examples.fsa_deg - model.regressor.predict(features)[:, 0]
+    sd = np.array(about.confidence.ranges.sd)
+
+    errors_deg = np.empty(len(features))
+    for stretch in np.array_split(np.arange(len(features)), _STRETCHES):
+        others = np.delete(features, stretch, axis=0), np.delete(missed_deg, stretch)
+        errors_deg[stretch] = (
+            _correction(*others, sd)(features[stretch])[:, 0] - missed_deg[stretch]
+        )
+
+    # One session cannot show how the next will differ, so the interval never narrows.
+    confidence = about.confidence.model_copy(
+        update={
+            "ranges": about.confidence.ranges.including(features),
+            "half_width_deg": max(about.confidence.half_width_deg, covering_deg(errors_deg)),
+        }
+    )
+    corrected = _plus(angle_only(model.regressor), _correction(features, missed_deg, sd))
+    adaptation = Adaptation(
+        origin=examples.origin,
+        data_hash=examples.hash,
+        steps=len(features),
+        rmse_before_deg=rmse(missed_deg, 0),
+        rmse_deg=rmse(errors_deg, 0),
+    )
+    changes = {"confidence": confidence, "adaptations": (*about.adaptations, adaptation)}
+    return StoredModel(
+        about.model_copy(update=changes),
+        with_confidence(corrected, confidence),
+        np.vstack([model.typical_inputs, typical_rows(features)]),
+    )
+
+
+def _plus(angle: Model, correction: Affine) -> Model:
+    mapped = undo(angle.input_map).then(correction)
+    term = Network((Layer(mapped.matrix, mapped.bias),))
+    return Model.of(*angle.terms, term, input_map=angle.input_map)
+
+
+def _correction(features: np.ndarray, missed_deg: np.ndarray, sd: np.ndarray) -> Affine:
+    """A ridge regression of what the model missed, in which the offset is free."""
+    standardising = Affine.standardising(features.mean(axis=0), sd)
+    x = standardising(features)
+    penalty = _SLOPE_PENALTY * len(x) + _SLOPE_PENALTY_STEPS
+    slopes = np.linalg.solve(x.T @ x + penalty * np.eye(len(sd)), x.T @ missed_deg)
+    return standardising.then(Affine(slopes[:, None], np.array([missed_deg.mean()])))

@@ -1,0 +1,39 @@
+"""What one fit may learn from: some of the real steps, and the rows that are made from them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from solekit.augment import make_augmenter, needs_copies
+from solekit.strike.examples import Examples
+from solekit.strike.steps import feature_bounds
+
+Lesson = tuple[np.ndarray, np.ndarray]  # features and angles
+
+NONE = "none"
+AUTO = "auto"  # every perturbed copy, of which some land steeper
+_SIGNAL_COPIES = 4
+
+
+@dataclass(frozen=True)
+class Augmentation:
+    name: str  # NONE, AUTO, or what `make_augmenter` takes
+    features: str
+    seed: int
+
+    @property
+    def signal_copies(self) -> int:
+        """How many copies the examples need."""
+        needed = self.name == AUTO or (self.name != NONE and needs_copies(self.name))
+        return _SIGNAL_COPIES if needed else 0
+
+    def lesson(self, examples: Examples, rows: np.ndarray) -> Lesson:
+        features, fsa_deg = examples.features[rows], examples.fsa_deg[rows]
+        if self.name == NONE:
+            return features, fsa_deg
+        copies = examples.copies.of(rows)
+        if self.name == AUTO:  # the real steps count twice, or their copies would drown them
+            return np.vstack([features, features, copies[0]]), np.r_[fsa_deg, fsa_deg, copies[1]]
+        bounds = feature_bounds(self.features)
+        augmenter = make_augmenter(self.name, bounds=bounds, random_state=self.seed)
+        return augmenter.fit_resample(features, fsa_deg, copies=copies)

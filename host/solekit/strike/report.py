@@ -1,0 +1,160 @@
+"""The page about a training. Every step on it was predicted without its runner."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from solekit.report import Chart, Headline, Section, Table, render_page
+from solekit.report.charts import chart
+from solekit.report.palette import ACCENT, INK, MUTED, WARNING
+from solekit.strike.agreement import rmse_interval_deg, tracking
+from solekit.strike.classes import CLASSES, FOREFOOT_BELOW_DEG, REARFOOT_ABOVE_DEG, strike_class
+from solekit.strike.scores import rmse
+from solekit.strike.training import Training
+
+_MOST_NAMED_RUNNERS = 60
+_LONGEST_NAME = 16
+
+
+def training_report(trained: Training) -> str:
+    """One self-contained HTML page."""
+    about, validation = trained.model.about, trained.model.about.validation
+    measured, predicted = trained.examples.fsa_deg, trained.held_out[:, 0]
+    runner = trained.examples.runner
+    low, high = rmse_interval_deg(predicted - measured, runner)
+    return render_page(
+        "Foot strike angle model",
+        [
+            Section(
+                "Agreement", [_scatter(measured, predicted), _bland_altman(measured, predicted)]
+            ),
+            Section("Between runners", [_bias_by_runner(predicted - measured, runner)]),
+            Section("Within a runner", [_tracking(trained)]),
+            Section("Strike classes", [_confusion(trained)]),
+            Section("The model", [_facts(trained)]),
+        ],
+        subtitle=f"{validation.steps:,} steps of {validation.runners} runners. Each was predicted "
+        f"by the one of {validation.folds} folds that did not see its runner.",
+        headlines=[
+            Headline(f"{validation.rmse_deg:.2f}°", f"RMSE (95%: {low:.2f} to {high:.2f})"),
+            Headline(f"{validation.mean_recall:.0%}", "mean recall of the classes"),
+            Headline(f"{validation.coverage:.1%}", "inside the 90% interval"),
+            Headline(f"{validation.unfamiliar:.1%}", "flagged as unfamiliar"),
+        ],
+        origin=about.origin,
+    )
+
+
+def _scatter(measured: np.ndarray, predicted: np.ndarray) -> Chart:
+    def draw(axes: Axes) -> None:
+        _dots(axes, measured, predicted)
+        axes.axline((measured.mean(), measured.mean()), slope=1, color=INK, linewidth=1)
+        for boundary in (FOREFOOT_BELOW_DEG, REARFOOT_ABOVE_DEG):
+            axes.axvline(boundary, color=MUTED, linewidth=0.8, linestyle=":")
+            axes.axhline(boundary, color=MUTED, linewidth=0.8, linestyle=":")
+        axes.set(title="Predicted against measured", xlabel="Measured, °", ylabel="Predicted, °")
+
+    return chart(draw, "The solid line is agreement. The dotted ones divide the classes.")
+
+
+def _bland_altman(measured: np.ndarray, predicted: np.ndarray) -> Chart:
+    errors = predicted - measured
+    low, bias, high = errors.mean() + 1.96 * errors.std(ddof=1) * np.array([-1, 0, 1])
+
+    def draw(axes: Axes) -> None:
+        _dots(axes, (measured + predicted) / 2, errors)
+        for level, style in ((low, "--"), (bias, "-"), (high, "--")):
+            axes.axhline(level, color=INK, linewidth=1, linestyle=style)
+        axes.set(title="Bland-Altman", xlabel="Mean of both, °", ylabel="Predicted - measured, °")
+
+    return chart(
+        draw, f"Bias {bias:+.2f}°, with 95% limits of agreement {low:+.1f}° to {high:+.1f}°."
+    )
+
+
+def _bias_by_runner(errors: np.ndarray, runner: np.ndarray) -> Chart:
+    by_runner = pd.Series(errors).groupby(runner).agg(["mean", "std"]).sort_values("mean")
+
+    def draw(axes: Axes) -> None:
+        places = np.arange(len(by_runner))
+        axes.axhline(0, color=INK, linewidth=1)
+        axes.errorbar(places, by_runner["mean"], by_runner["std"], fmt="o", elinewidth=1)
+        named = len(by_runner) <= _MOST_NAMED_RUNNERS
+        names = [str(name)[:_LONGEST_NAME] for name in by_runner.index]
+        axes.set_xticks(places if named else [], names if named else [], rotation=90)
+        axes.set(title="Bias by runner", ylabel="Predicted - measured, °")
+
+    bias = rmse(by_runner["mean"].to_numpy(), 0)
+    caption = (
+        f"Each runner's mean error and its SD. The means are {bias:.2f}° "
+        "RMS, which is the part of the error that adapting to a runner removes."
+    )
+    return chart(draw, caption, wide=True)
+
+
+def _tracking(trained: Training) -> Chart | str:
+    examples = trained.examples
+    foot = np.char.add(examples.runner, np.char.add("/", examples.side))
+    changes = tracking(trained.held_out[:, 0], examples.fsa_deg, foot)
+    if (slope := changes.slope) is None:
+        return "No runner's angle changes in these data."
+
+    def draw(axes: Axes) -> None:
+        _dots(axes, changes.measured_deg, changes.predicted_deg)
+        axes.axline((0, 0), slope=1, color=INK, linewidth=1, label="Agreement")
+        axes.axline((0, 0), slope=slope, color=WARNING, label="Fit")
+        axes.legend(loc="upper left")
+        axes.set(
+            title="Change from each foot's own mean",
+            xlabel="Measured change, °",
+            ylabel="Predicted change, °",
+        )
+
+    caption = (
+        f"A change of 1° reads as {slope:.2f}°. Without each foot's bias, the RMSE is "
+        f"{rmse(changes.predicted_deg, changes.measured_deg):.2f}°. Feedback relative to a "
+        "runner's own steps depends on these two."
+    )
+    return chart(draw, caption, wide=True)
+
+
+def _confusion(trained: Training) -> Table:
+    validation = trained.model.about.validation
+    measured = strike_class(trained.examples.fsa_deg)
+    predicted = strike_class(trained.held_out[:, 0])
+    rows = [
+        [
+            name.capitalize(),
+            *(f"{np.sum((measured == name) & (predicted == other)):,}" for other in CLASSES),
+            f"{recall:.0%}",
+            f"{validation.unfamiliar_by_class[name]:.1%}",
+        ]
+        for name, recall in validation.recall.items()
+    ]
+    return Table(
+        ["Measured", *(f"As {name}" for name in CLASSES), "Recall", "Flagged"],
+        rows,
+        f"Forefoot is below {FOREFOOT_BELOW_DEG}°, and rearfoot above {REARFOOT_ABOVE_DEG}° "
+        "(Altman and Davis 2012).",
+        bold={(row, 1 + CLASSES.index(name)) for row, name in enumerate(validation.recall)},
+    )
+
+
+def _facts(trained: Training) -> Table:
+    about, validation = trained.model.about, trained.model.about.validation
+    settings = ", ".join(f"{name} {value}" for name, value in about.settings.items())
+    rows = [
+        ["Model", f"{about.family} ({settings})"],
+        ["Features", f"{about.features}, at {about.rate_hz:.4g} Hz"],
+        ["Augmentation", about.augment],
+        ["Full model", f"RMSE {validation.full_rmse_deg:.2f}°, {trained.full_bytes:,} bytes"],
+        ["For the board", f"RMSE {validation.rmse_deg:.2f}°, {trained.bytes:,} bytes"],
+        ["90% interval", f"±{about.confidence.half_width_deg:.1f}°, and wider for a novel step"],
+        ["Hash", f"{trained.model.hash}, from seed {about.seed}"],
+    ]
+    return Table(["Property", "Value"], rows, text_columns=2)
+
+
+def _dots(axes: Axes, x: np.ndarray, y: np.ndarray) -> None:
+    alpha = float(np.clip(20 / np.sqrt(len(x)), 0.05, 0.8))
+    axes.plot(x, y, ".", color=ACCENT, alpha=alpha, markeredgewidth=0, rasterized=True)
