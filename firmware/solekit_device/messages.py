@@ -12,15 +12,26 @@ if TYPE_CHECKING:
 HELLO = const(1)  # asks for STATUS
 REPLAY = const(2)  # task, side: SAMPLES follow, each in answer to a READY
 SAMPLES = const(3)  # rows of int32, padded with newlines to the longest frame; none ends the replay
+WATCH = const(4)  # the kind of message to stream, READINGS or FORCES; it lapses unless repeated
+SET_BAND = const(5)  # two float32: the target angles, until the next start
+DESCRIBE = const(6)  # asks for DESCRIPTION
 
 # From the board.
 STATUS = const(65)  # JSON
 READY = const(66)
 DONE = const(67)  # the replay is over, and nothing of it was lost
-STEP = const(68)  # see `step_format`
+STEP = const(68)  # of a replay: see `step_format`
+COP = const(69)  # of a replay: two float32 for each row, in mm
+RUN_STEP = const(70)  # a step as it is logged: see `records.STEP_FORMAT`
+READINGS = const(71)  # uint32 ms, then a uint16 for each cell, from the ADC
+FORCES = const(72)  # the same in `records.FORCE` units, then two float32 a foot: the aligned CoP
+DESCRIPTION = const(73)  # JSON: what a live view needs to know, and which does not change
 
-# The tasks that a board can be given a model for.
-STRIKE = const(0)  # rows of elapsed_us, heel_cn, fore_cn
+# What a replay exercises.
+STRIKE_TASK = const(0)  # rows of elapsed_us, heel_cn, fore_cn
+COP_TASK = const(1)  # rows of each cell's centinewtons
+
+WATCH_LAPSES_MS = const(3_000)
 
 STEP_FIELDS = ("side", "quality", "first_sample", "samples", "contact_lead_q8", "baseline_cn")
 

@@ -1,6 +1,6 @@
 """What viper code needs in order to run on a board and under CPython alike.
 
-MicroPython's compiler knows `const`, `ptr32` and `@micropython.viper` by their spelling, so a
+MicroPython's compiler knows `const`, `ptr16`, `ptr32` and `@micropython.viper` by their spelling, so a
 board never calls their stand-ins. Viper refuses `-> None`, so its procedures say `-> object`.
 To give the same bits everywhere, viper code keeps two rules:
 
@@ -12,7 +12,7 @@ from array import array
 
 TYPE_CHECKING = False  # a board has no `typing`, and type checkers go by the name
 if TYPE_CHECKING:
-    from typing import TypeVar
+    from typing import Any, TypeVar
 
     T = TypeVar("T")
 
@@ -26,8 +26,11 @@ def const(value: int) -> int:
     return value
 
 
-def ptr32(buffer: "array[int]") -> "array[int]":
+def ptr32(buffer: "Any") -> "array[int]":
     return buffer
+
+
+ptr16 = ptr32
 
 
 class micropython:  # noqa: N801 - the compiler needs this spelling

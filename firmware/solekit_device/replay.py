@@ -1,0 +1,50 @@
+"""Runs the host's samples through the board's code. It touches no log, and gives no cue."""
+
+from array import array
+
+from solekit_device import messages
+from solekit_device.link import Link
+from solekit_device.strike import StrikeMeter
+from solekit_device.viper import TYPE_CHECKING, const
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from solekit_device.cop import CopMeter
+
+_PATIENCE_MS = const(5_000)
+
+
+class AbandonedError(Exception):
+    """A frame was lost, or the host went away."""
+
+
+def replay_steps(link: Link, meter: StrikeMeter, side: int) -> None:
+    foot = meter.follow(side, lambda step: link.send(messages.STEP, meter.message(step)))
+    for rows in _batches(link):
+        for at in range(0, len(rows), 3):
+            foot.push(rows[at], rows[at + 1], rows[at + 2])
+    foot.finish()
+    link.send(messages.DONE)
+
+
+def replay_cop(link: Link, meter: "CopMeter") -> None:
+    for rows in _batches(link):
+        positions = bytearray()
+        for at in range(0, len(rows), meter.cells):
+            meter.measure(rows, at)
+            positions.extend(bytes(meter.position_mm))
+        link.send(messages.COP, bytes(positions))
+    link.send(messages.DONE)
+
+
+def _batches(link: Link) -> "Iterator[array[int]]":
+    lost = link.decoder.lost
+    while True:
+        link.send(messages.READY)
+        frames = link.receive_padded(_PATIENCE_MS)
+        if len(frames) != 1 or frames[0][0] != messages.SAMPLES or link.decoder.lost != lost:
+            raise AbandonedError
+        if not frames[0][1]:
+            return
+        yield array("i", frames[0][1])

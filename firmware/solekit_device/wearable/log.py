@@ -1,0 +1,116 @@
+"""Gathers steps, events and samples in RAM, and writes them to flash in batches."""
+
+import binascii
+import json
+import os
+import struct
+
+from solekit_device import records
+from solekit_device.viper import TYPE_CHECKING, const, micropython, ptr16, ptr32
+
+if TYPE_CHECKING:
+    from solekit_device.installation import Json
+
+SYNC_EVERY_MS = const(60_000)  # the most that a power cut can lose
+_RESERVE_BYTES = const(250_000)  # left free, so that a full board can still be flashed
+_BLOCK_BYTES = const(4_096)
+_STEPS_A_MINUTE = const(180)
+_STEP_BYTES = struct.calcsize(records.STEP_FORMAT)
+_TIME_BYTES = const(6)
+
+
+class _Batch:
+    def __init__(self, kind: int, due_bytes: int, spare_bytes: int) -> None:
+        self.kind = kind
+        self.due_bytes = due_bytes
+        self.buffer = bytearray(due_bytes + spare_bytes)
+        self.used = 0
+
+
+class Log:
+    """One file a start, made when there is first something to write. `dropped` counts rows."""
+
+    def __init__(self, header: "Json", raw_cells: int, rate_hz: int) -> None:
+        self.dropped = 0
+        self._header = header
+        self._file = None
+        self._row_bytes = _TIME_BYTES + 2 * raw_cells if raw_cells else 0
+        raw_bytes_a_second = self._row_bytes * rate_hz
+        self._bytes_a_minute = _STEPS_A_MINUTE * _STEP_BYTES + 60 * raw_bytes_a_second
+        self._steps = _Batch(records.STEPS, 150 * _STEP_BYTES, 15 * _STEP_BYTES)
+        self._events = _Batch(records.EVENTS, 300, 180)
+        self._samples = _Batch(records.SAMPLES, _BLOCK_BYTES * bool(raw_cells), raw_bytes_a_second)
+        self._batches = (self._steps, self._events, self._samples)
+        disk = os.statvfs("/")  # slow on littlefs, so from here on the bytes are counted
+        self._free_bytes = disk[0] * disk[4] - _RESERVE_BYTES
+
+    def is_full(self) -> bool:
+        return self._free_bytes <= 0
+
+    def minutes_left(self) -> int:
+        return max(self._free_bytes, 0) // self._bytes_a_minute
+
+    def has_steps(self) -> bool:
+        return self._steps.used > 0
+
+    def is_due(self) -> bool:
+        for batch in self._batches:  # noqa: SIM110 - a generator would allocate
+            if batch.used > batch.due_bytes:
+                return True
+        return False
+
+    def add_step(self, row: bytes) -> None:
+        at = self._claim(self._steps, len(row))
+        if at >= 0:
+            self._steps.buffer[at : at + len(row)] = row
+
+    def add_event(self, now_ms: int, event: int, level: int) -> None:
+        at = self._claim(self._events, struct.calcsize(records.EVENT_FORMAT))
+        if at >= 0:
+            struct.pack_into(records.EVENT_FORMAT, self._events.buffer, at, now_ms, event, level)
+
+    @micropython.viper
+    def add_sample(self, now_ms: int, microseconds: int, forces_dn: object) -> object:
+        row_bytes = int(self._row_bytes)
+        at = int(self._claim(self._samples, row_bytes)) >> 1
+        if at >= 0:
+            row, forces = ptr16(self._samples.buffer), ptr32(forces_dn)
+            row[at] = now_ms & 0xFFFF
+            row[at + 1] = now_ms >> 16
+            row[at + 2] = microseconds
+            for cell in range((row_bytes - _TIME_BYTES) >> 1):
+                row[at + 3 + cell] = forces[cell]
+
+    def write(self) -> None:
+        """Put what has gathered on flash, and sync it. This stalls the chip, timers included."""
+        try:
+            for batch in self._batches:
+                used, batch.used = batch.used, 0
+                if used and not self.is_full():
+                    self._record(batch.kind, memoryview(batch.buffer)[:used])
+            if self._file:
+                self._file.flush()
+        except OSError:  # a full or failing disk ends the log, and nothing else
+            self._free_bytes, self._file = 0, None
+
+    def _claim(self, batch: _Batch, size: int) -> int:
+        """Where in the batch a row may go, or -1."""
+        if self._free_bytes <= 0 or batch.used + size > len(batch.buffer):
+            self.dropped += 1
+            return -1
+        batch.used += size
+        return batch.used - size
+
+    def _record(self, kind: int, payload: "bytes | memoryview") -> None:
+        if not self._file:
+            self._file = open(_next_path(), "wb")  # noqa: SIM115 - open until the power goes
+            self._record(records.HEADER, json.dumps(self._header).encode())
+        prefix = struct.pack(records.PREFIX_FORMAT, kind, len(payload))
+        checksum = struct.pack("<I", binascii.crc32(payload, binascii.crc32(prefix)))
+        for part in (prefix, payload, checksum):
+            self._free_bytes -= self._file.write(part)
+
+
+def _next_path() -> str:
+    numbers = [int(name[:-4]) for name in os.listdir(records.FOLDER) if name[:-4].isdigit()]
+    return f"{records.FOLDER}/{max(numbers) + 1 if numbers else 1:04d}.log"
