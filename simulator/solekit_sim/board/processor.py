@@ -8,16 +8,17 @@ import tty
 from collections.abc import Sequence
 from pathlib import Path
 
-HEAP_BYTES = 190 * 1024  # a Pico has a little more, and its objects are smaller
+# The simulated hardware takes some, which leaves less than a Pico's 240 KB, for larger objects.
+HEAP_BYTES = 224 * 1024
 _BOOT_SCRIPT = Path(__file__).parent / "onboard" / "boot.py"
 
 
 class Processor:
     """`terminal` is its console. `halted` becomes readable when it has stopped."""
 
-    def __init__(self, micropython: Sequence[str], folder: Path) -> None:
+    def __init__(self, micropython: Sequence[str], folder: Path, chip: str) -> None:
         self._command = [*micropython, "-X", f"heapsize={HEAP_BYTES}", "-i", str(_BOOT_SCRIPT)]
-        self._folder = folder
+        self._command += [str(folder), chip]
         self.terminal, self._console = os.openpty()
         os.set_blocking(self.terminal, False)
         self._start(run_main=True)
@@ -49,7 +50,7 @@ class Processor:
 
         self.halted, alive = os.pipe()
         self._process = subprocess.Popen(
-            [*self._command, str(self._folder), "main" if run_main else "repl"],
+            [*self._command, "main" if run_main else "repl"],
             preexec_fn=lambda: os.login_tty(self._console),
             pass_fds=(self._console, alive),
             env={},  # with no HOME, it keeps no history

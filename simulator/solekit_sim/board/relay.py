@@ -6,19 +6,23 @@ rebooting. It cannot come up in the raw REPL. And it ignores Ctrl-C while raw-RE
 
 import os
 import select
+from collections.abc import Callable
 from contextlib import suppress
 
 from solekit_sim.board.processor import Processor
 
 _RAW_BANNER = b"raw REPL; CTRL-B to exit\r\n"
 _FRIENDLY_BANNER = b'Type "help()" for more information.'
-_RESET_REQUEST = b"MPY: hard reset\r\n"  # printed by the simulated machine.reset()
+_RESET_REQUEST = b"MPY: hard reset\r\n"  # printed by the simulated hardware
 _CTRL_A, _CTRL_C = b"\x01", b"\x03"
 _CHUNK_BYTES = 4096
 
 
 class Relay:
+    """`cable` sees every chunk that passes, either way, and returns what arrives of it."""
+
     def __init__(self, port: int, processor: Processor) -> None:
+        self.cable: Callable[[bytes], bytes] = bytes
         self._port = port
         self._processor = processor
         self._to_board = self._to_host = b""
@@ -46,7 +50,7 @@ class Relay:
         if self._port in writable:
             self._to_host = _write_some(self._port, self._to_host)
         if self._port in readable:
-            self._take_from_host(os.read(self._port, _CHUNK_BYTES))
+            self._take_from_host(self.cable(os.read(self._port, _CHUNK_BYTES)))
         if terminal in readable:
             self._take_from_board(os.read(terminal, _CHUNK_BYTES))
         elif halted in readable:
@@ -54,7 +58,7 @@ class Relay:
         return True
 
     def power_cycle(self) -> None:
-        self._recent = b""
+        self._recent = self._to_board = b""
         self._in_raw_repl = self._reentering_raw_repl = False
         self._processor.restart(run_main=True)
 
@@ -73,7 +77,7 @@ class Relay:
             self._to_host += seen[raw_at:] if raw_at >= 0 else b""
             return
 
-        self._to_host += data
+        self._to_host += self.cable(data)
         if raw_at != friendly_at:
             self._in_raw_repl = raw_at > friendly_at
         if _RESET_REQUEST in seen:

@@ -2,7 +2,7 @@
 
 import os
 import tty
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from queue import SimpleQueue
@@ -12,14 +12,22 @@ from threading import Event, Thread
 from solekit_sim.board.interpreter import find_micropython
 from solekit_sim.board.processor import Processor
 from solekit_sim.board.relay import Relay
+from solekit_sim.board.stage import Stage
 
 FLASH_BYTES = 1408 * 1024  # the file system of a Pico
 
 
 class VirtualBoard:
-    """Made by `virtual_board`. Open `port` with pyserial, mpremote or `solekit.board`."""
+    """Made by `virtual_board`. Open `port` with pyserial, mpremote or `solekit.board`.
 
-    def __init__(self, folder: Path, micropython: Sequence[str], cleanup: ExitStack) -> None:
+    `stage` puts voltages on its pins, and tells what it did with its outputs.
+    """
+
+    def __init__(
+        self, folder: Path, chip: str, micropython: Sequence[str], cleanup: ExitStack
+    ) -> None:
+        self.stage = Stage(folder)
+        self._folder = folder
         relay_end, host_end = os.openpty()
         self._woken, self._wake = os.pipe()
         for descriptor in (relay_end, host_end, self._woken, self._wake):
@@ -28,7 +36,7 @@ class VirtualBoard:
         os.set_blocking(relay_end, False)
         self.port = os.ttyname(host_end)
 
-        processor = Processor(micropython, folder)
+        processor = Processor(micropython, folder, chip)
         cleanup.callback(processor.close)
         self._relay = Relay(relay_end, processor)
         self._power_cuts: SimpleQueue[Event] = SimpleQueue()
@@ -43,6 +51,22 @@ class VirtualBoard:
         os.write(self._wake, b"\0")
         done.wait()
 
+    def cut_power_after(self, flash_writes: int | None) -> None:
+        """Cut the power halfway through a later write or erase. None takes that back."""
+        fuse = self._folder / "fuse"
+        if flash_writes is None:
+            fuse.unlink(missing_ok=True)
+        else:
+            (staged := fuse.with_name("new")).write_text(f"{flash_writes:9d}")
+            staged.replace(fuse)
+
+    def power_cut_is_pending(self) -> bool:
+        return (self._folder / "fuse").exists()
+
+    def set_cable(self, cable: Callable[[bytes], bytes]) -> None:
+        """Pass all traffic through `cable`, which may add noise to it or lose it."""
+        self._relay.cable = cable
+
     def _serve(self) -> None:
         while True:
             while self._relay.step(self._woken):
@@ -56,7 +80,7 @@ class VirtualBoard:
 
 @contextmanager
 def virtual_board(
-    folder: Path | None = None, *, micropython: Sequence[str] | None = None
+    folder: Path | None = None, *, chip: str = "rp2040", micropython: Sequence[str] | None = None
 ) -> Iterator[VirtualBoard]:
     """Run a virtual board. Its flash memory lasts in `folder`, if one is given."""
     micropython = micropython or [str(find_micropython())]
@@ -66,4 +90,4 @@ def virtual_board(
         flash = folder / "flash.bin"
         if not flash.exists():
             flash.write_bytes(b"\xff" * FLASH_BYTES)
-        yield VirtualBoard(folder.resolve(), micropython, cleanup)
+        yield VirtualBoard(folder.resolve(), chip, micropython, cleanup)

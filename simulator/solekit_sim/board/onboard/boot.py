@@ -1,19 +1,23 @@
-"""Runs inside MicroPython's Unix port, and does what a Pico does when it starts.
+"""Runs inside MicroPython's Unix port, and does what a board does when it starts.
 
-Arguments: the folder with its flash memory, and `main` unless the raw REPL asked for the reboot.
+Arguments: the board's folder on the host; its chip; and `main`, unless the raw REPL rebooted it.
 """
 
-import sys
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 
-def boot(folder: str, run_main: bool) -> None:
+def boot() -> None:
     import os
+    import sys
 
     import vfs
     import virtual_machine
+    import virtual_time
     from virtual_flash import Flash
 
-    flash = Flash(folder + "/flash.bin")
+    flash: Any = Flash()
     try:
         disk = vfs.VfsLfs2(flash, progsize=256)
     except OSError:
@@ -23,10 +27,11 @@ def boot(folder: str, run_main: bool) -> None:
     vfs.mount(disk, "/")
     sys.path[:] = ["", ".frozen", "/lib"]
     sys.modules["machine"] = virtual_machine
+    sys.modules["time"] = virtual_time
 
-    for script in ("boot.py", "main.py") if run_main else ("boot.py",):
+    for script in ("boot.py", "main.py") if sys.argv[3] == "main" else ("boot.py",):
         if script in os.listdir("/"):
             execfile(script, globals())  # noqa: F821 - built into MicroPython
 
 
-boot(sys.argv[1], sys.argv[2] == "main")
+boot()

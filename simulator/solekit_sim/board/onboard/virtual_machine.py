@@ -1,11 +1,126 @@
-"""Stands in for the `machine` module of a board."""
+"""Stands in for `machine`: the pins, ADCs and timers of an RP2040 or an ESP32."""
 
 import sys
-import time
 
-from machine import idle, soft_reset  # noqa: F401 - the Unix port's own serve
+import world
+from machine import soft_reset  # noqa: F401 - the Unix port's own serves
+from virtual_time import clock, stopped, ticks_add, ticks_diff, ticks_us
+
+VIRTUAL_CHIP = sys.argv[2]
+_ESP32 = VIRTUAL_CHIP.startswith("esp32")
+_SETTLING_US = 5  # until then, a multiplexer's output still shows the channel before
+_DIRECT = 16
+
+_levels = bytearray(64)
+
+
+class _Multiplexer:
+    def __init__(self) -> None:
+        self._previous = 0
+        self._switched_us = ticks_add(ticks_us(), -_SETTLING_US)
+
+    def before_switching(self) -> None:
+        self._previous, self._switched_us = self.channel(), ticks_us()
+
+    def channel(self) -> int:
+        if 0 <= ticks_diff(ticks_us(), self._switched_us) < _SETTLING_US:
+            return self._previous
+        channel, bit = 0, 1
+        for pin in world.about["select_pins"]:
+            channel += bit * _levels[pin]
+            bit *= 2
+        return channel
+
+
+_multiplexer = _Multiplexer()
 
 
 def reset() -> None:
-    sys.stdout.write("MPY: hard reset\r\n")  # the relay sees this, and cuts the power
-    time.sleep(10)
+    world.cut_power()
+
+
+def idle() -> None:
+    """Wait for the next interrupt. A scene's upset strikes here, in the program's own time."""
+    upset, world.about["upset"] = world.about.get("upset"), None
+    if upset == "garbage_collection":
+        clock.advance(286_000, hard=True, soft=False)
+    elif upset == "long_pause":
+        clock.advance(900_000, hard=True, soft=False)
+    elif upset == "flash_stall":
+        clock.advance(80_000, hard=False, soft=False)
+    elif upset == "timer_exception" and clock.timer:
+        clock.timer.callback = stopped
+    clock.wait(clock.until_timer_us if clock.timer else 1_000)
+
+
+class Pin:
+    IN, OUT, PULL_UP, PULL_DOWN = range(4)
+
+    def __init__(self, number: int, mode: int = IN, pull: int = -1, value: int = 0) -> None:
+        self.number = number
+        _levels[number] = value
+
+    def __call__(self, level: "int | None" = None) -> "int | None":
+        if level is None:
+            triggered = self.number == world.about["trigger_pin"]
+            return world.row[0] if triggered else _levels[self.number]
+        if self.number in world.about["select_pins"]:
+            _multiplexer.before_switching()
+        elif _levels[self.number] != level and not clock.in_interrupt:
+            world.record(self.number, int(level), clock.into_frame_us)
+        _levels[self.number] = level
+        return None
+
+    value = __call__
+
+
+class ADC:
+    ATTN_11DB = 3
+
+    def __init__(self, pin: Pin, atten: int = 0) -> None:
+        self._line = 32 * pin.number
+        self._highest = 0xFFFF if atten or not _ESP32 else 19_000  # about 0.95 V
+
+    def read_u16(self) -> int:
+        level = self._level()
+        return level + ((level >> 4) * ((0xFFFF - level) >> 4) >> 10) if _ESP32 else level
+
+    if _ESP32:
+
+        def read_uv(self) -> int:
+            return (self._level() * 3_300 + 0x8000) // 0xFFFF * 1_000
+
+    def _level(self) -> int:
+        index = world.lines.get(self._line + _DIRECT)
+        index = index or world.lines.get(self._line + _multiplexer.channel())
+        return min(world.row[index], self._highest) if index else 0
+
+
+class PWM:
+    """The host sees its pin's value as the pitch in Hz, or zero."""
+
+    def __init__(self, pin: Pin, freq: int, duty_u16: int) -> None:
+        self._pin, self._pitch_hz, self._sounding_hz = pin, freq, freq if duty_u16 else 0
+
+    def freq(self, pitch_hz: int) -> None:
+        self._pitch_hz = pitch_hz
+
+    def duty_u16(self, duty: int) -> None:
+        sounding_hz = self._pitch_hz if duty else 0
+        if sounding_hz != self._sounding_hz:
+            self._sounding_hz = sounding_hz
+            world.record(self._pin.number, sounding_hz, clock.into_frame_us)
+
+
+class Timer:
+    """One periodic timer at a time. A hard one runs with the heap locked, as on a board."""
+
+    def __init__(self, number: int, freq: int, callback: object, hard: bool = False) -> None:
+        if _ESP32 and hard:
+            raise ValueError("hard Timers are not implemented")
+        self.period_us, self.callback, self.hard = round(1e6 / freq), callback, hard
+        clock.catch_up()
+        clock.timer, clock.until_timer_us = self, self.period_us
+
+    def deinit(self) -> None:
+        clock.timer = None

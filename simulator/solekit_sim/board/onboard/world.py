@@ -1,0 +1,86 @@
+"""What lies outside the chip: the voltages on its pins, played from the host's scenes.
+
+A scene is a file `scene-N`: a line of JSON, then rows of uint16 (the trigger, then each analogue
+line). When it is over it is renamed `held`, and its last row stays on the pins.
+"""
+
+import json
+import sys
+import time
+from array import array
+
+import vfs
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+# Never mounted, so the board's own programs cannot see it.
+folder: "Any" = vfs.VfsPosix(sys.argv[1])  # pyright: ignore[reportAttributeAccessIssue]
+
+row = array("H", [0])
+about = {"period_us": 10_000, "speed": 1, "select_pins": [], "trigger_pin": None}
+lines = {}  # index into `row`, by 32 * pin + channel; channel 16 is a direct wire
+_scene = None
+_scene_name = ""
+_frame = 0
+
+
+def next_frame() -> None:
+    global _frame, _scene
+    _frame += 1
+    if _scene and _scene.readinto(row):
+        return
+    if _scene:
+        _scene.close()
+        _scene = None
+        folder.rename("/" + _scene_name, "/held")
+    _open_next_scene()
+
+
+def is_playing() -> bool:
+    return _scene is not None
+
+
+def record(pin: int, value: int, into_frame_us: int) -> None:
+    """Tell the host that an output has changed."""
+    if _scene:
+        with folder.open("/pins", "a") as file:
+            file.write(f"{_scene_name} {_frame} {into_frame_us} {pin} {value}\n")
+
+
+def cut_power() -> None:
+    sys.stdout.write("MPY: hard reset\r\n")  # the relay sees this, and does it
+    while True:
+        time.sleep(1)
+
+
+def _open_next_scene() -> None:
+    global _scene, _scene_name, _frame
+    waiting = [entry[0] for entry in folder.ilistdir("/") if entry[0].startswith("scene-")]
+    if waiting:
+        _scene_name, _frame = min(waiting), 0
+        _scene = _open(_scene_name)
+        _scene.readinto(row)
+
+
+def _open(name: str) -> "Any":
+    global row, lines
+    file = folder.open("/" + name, "rb")
+    about.update(json.loads(file.readline()))
+    lines = {32 * pin + channel: 1 + at for at, (pin, channel) in enumerate(about["lines"])}
+    row = array("H", [0] * (1 + len(lines)))
+    return file
+
+
+def _hold_last_row() -> None:
+    try:
+        with _open("held") as file:
+            file.seek(-2 * len(row), 2)
+            file.readinto(row)
+    except OSError:
+        pass  # nothing has been played yet
+    about["upset"] = None
+
+
+_hold_last_row()
