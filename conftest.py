@@ -11,6 +11,8 @@ from hypothesis import settings
 
 from solekit_sim.board.interpreter import find_micropython
 
+pytest_plugins = ["pytester", "solekit.testing.plugin"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 

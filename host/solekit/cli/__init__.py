@@ -8,7 +8,16 @@ import typer
 from solekit.errors import SolekitError
 
 # Each has a `commands = typer.Typer()`. `--help` lists them in this order.
-COMMAND_MODULES = ("demo", "recordings", "strike", "study", "alignment", "simulate", "board")
+COMMAND_MODULES = (
+    "demo",
+    "recordings",
+    "strike",
+    "study",
+    "alignment",
+    "simulate",
+    "board",
+    "live",
+)
 
 app = typer.Typer(
     help="From pressure-insole recordings to foot strike feedback on a MicroPython board.",

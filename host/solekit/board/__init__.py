@@ -1,0 +1,1 @@
+"""Boards: compiling for them, flashing, checking, calibrating, and reading their logs."""

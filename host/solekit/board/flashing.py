@@ -1,0 +1,208 @@
+"""Installing the firmware and models, so that a cut at any point leaves a working board.
+
+The board has two slots. The one not in use is filled, verified and tested; then one atomic rename
+switches to it. Settings and logs lie outside both.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from solekit.board.bundle import Bundle, build_bundle
+from solekit.board.compiling import best_backend, require_backend
+from solekit.board.connection import (
+    ACTIVE_PATH,
+    Board,
+    BoardScriptError,
+    SilentBoardError,
+    sha256,
+)
+from solekit.board.identity import Identity, Installation, find_installation, identify
+from solekit.board.ports import Port, connect
+from solekit.board.profile import Profile, load_profile
+from solekit.board.roles import AnyModel, load_models
+from solekit.board.selftest import SelfTest, SelfTestError, run_self_test
+from solekit.errors import SolekitError
+from solekit.progress import Progress, silent
+from solekit.strike import starter_model
+from solekit_device import records
+from solekit_device.installation import STRIKE_ROLE
+
+_SLOTS = ("/solekit/a", "/solekit/b")
+_HUNG_PATH = "/solekit/hung"  # names the installation that was under test when the board froze
+_MAIN_MARK = b"# Written by solekit"
+_MAIN = _MAIN_MARK + (
+    f""", which replaces it on each flash.
+import sys
+
+with open("{ACTIVE_PATH}") as file:
+    slot = file.read()
+sys.path.insert(0, slot)
+
+from solekit_device import app
+
+app.main(slot)
+""".encode()
+)
+
+
+@dataclass(frozen=True)
+class Flashed:
+    board: Identity
+    bundle: Bundle
+    self_test: SelfTest
+    uploaded_bytes: int
+    fallback_reason: str | None  # why the native back end was given up, if it was
+    state: str  # "ready", "uncalibrated" or "replay_only"
+
+
+def flash(
+    models: Sequence[AnyModel | str | Path] = (),
+    port: Port = None,
+    *,
+    backend: str | None = None,
+    profile: Profile | str | Path | None = None,
+    replace_main: bool = False,
+    progress: Progress = silent,
+) -> Flashed:
+    """Install the firmware, with a strike model and an aligner for either foot.
+
+    Without `models` the board keeps its own, and a new board gets the starter model. Aligners
+    replace only aligners, and a strike model only the strike model. The profile is kept likewise.
+    With no `backend` named, the native one is tried first, and then the Python one.
+    """
+    require_backend(backend)
+    given, profile = load_models(models), load_profile(profile) if profile else None
+    with connect(port) as board:
+        board.reset()
+        identity, old = identify(board), find_installation(board)
+        main = board.read_file("/main.py")
+        strangers = bool(main) and not main.startswith(_MAIN_MARK)
+        if strangers and not replace_main:
+            raise SolekitError(
+                "The board has a main.py that is not solekit's. Pass --replace-main to go on: "
+                "it is then kept on the board, under another name."
+            )
+        job = _Job(board, identity, old, _all_models(given, old), _profile(profile, old, identity))
+
+        fallback_reason = None
+        chosen = backend or best_backend(identity.architecture)
+        try:
+            slot, bundle, self_test = job.stage(chosen, progress, may_skip=not backend)
+        except (BoardScriptError, SelfTestError, _FrozeError) as error:
+            if backend or chosen != "c":
+                raise
+            fallback_reason = str(error)
+            slot, bundle, self_test = job.stage("python", progress, may_skip=False)
+
+        board.run(f"make_folder({records.FOLDER!r})")
+        if not old or slot != old.slot:
+            board.write_file(ACTIVE_PATH, slot.encode())
+        if main and strangers:
+            board.write_file(f"/main-{sha256(main)[:6]}.py", main, same_as="/main.py")
+        if main != _MAIN:
+            board.write_file("/main.py", _MAIN)
+        status = board.start()
+        if status["installation"] != bundle.manifest["installation"]:
+            raise board.silence()
+    return Flashed(
+        identity, bundle, self_test, job.uploaded_bytes, fallback_reason, status["state"]
+    )
+
+
+class _FrozeError(SolekitError):
+    """The board stopped answering in the self-test, and has come back."""
+
+
+@dataclass
+class _Job:
+    board: Board
+    identity: Identity
+    old: Installation | None
+    models: Mapping[str, AnyModel]
+    profile: Profile | None
+    uploaded_bytes: int = 0
+
+    def stage(
+        self, backend: str, progress: Progress, *, may_skip: bool
+    ) -> tuple[str, Bundle, SelfTest]:
+        """Fill and test a slot. It is the one in use only if that needs no change."""
+        progress("Compiling", 0, 1)
+        board, identity = self.board, self.identity
+        bundle = build_bundle(
+            self.models,
+            self.profile,
+            backend=backend,
+            architecture=identity.architecture,
+            virtual=identity.virtual,
+        )
+        installation = bundle.manifest["installation"].encode()
+        if may_skip and backend == "c" and board.read_file(_HUNG_PATH) == installation:
+            raise _FrozeError("The board froze when this native module was last tested.")
+
+        slot = self._fill(bundle, progress)
+        progress("Testing", 0, 1)
+        board.write_file(_HUNG_PATH, installation)
+        try:
+            self_test = run_self_test(board, slot, bundle.manifest, self.models)
+        except SilentBoardError:
+            board.reset()  # if this fails too, the next flash finds the mark
+            raise _FrozeError("The board froze or restarted in its self-test.") from None
+        except BoardScriptError as error:
+            if "MemoryError" not in str(error):
+                raise
+            raise SelfTestError(
+                f"With the {backend} back end, the models do not fit the board's memory. "
+                "Use a tuned back end, or train with a lower --max-bytes."
+            ) from None
+        board.run(f"os.remove({_HUNG_PATH!r})")
+        return slot, bundle, self_test
+
+    def _fill(self, bundle: Bundle, progress: Progress) -> str:
+        board, wanted = self.board, {name: sha256(data) for name, data in bundle.files.items()}
+        in_use = self.old.slot if self.old else None
+        running = _hashes(board, in_use) if in_use else {}
+        if in_use and running == wanted:
+            return in_use
+
+        slot = next(slot for slot in _SLOTS if slot != in_use)
+        present = _hashes(board, slot)
+        for name in present.keys() - wanted.keys():
+            board.run(f"os.remove({f'{slot}/{name}'!r})")
+        missing = [name for name in wanted if present.get(name) != wanted[name]]
+        for done, name in enumerate(missing):
+            progress("Uploading", done, len(missing))
+            same_as = f"{in_use}/{name}" if running.get(name) == wanted[name] else None
+            board.write_file(f"{slot}/{name}", bundle.files[name], same_as=same_as)
+            self.uploaded_bytes += 0 if same_as else len(bundle.files[name])
+        return slot
+
+
+def _hashes(board: Board, slot: str) -> dict[str, str]:
+    return board.evaluate(
+        f"{{name: describe({slot!r} + '/' + name)[1] for name in walk({slot!r})}}"
+    )
+
+
+def _all_models(given: Mapping[str, AnyModel], old: Installation | None) -> dict[str, AnyModel]:
+    kept = (
+        {role: old.model(role) for role in old.manifest["models"] if role not in given}
+        if old
+        else {}
+    )
+    models = {**kept, **given}
+    if STRIKE_ROLE not in models:
+        models[STRIKE_ROLE] = starter_model()
+    return dict(sorted(models.items()))
+
+
+def _profile(given: Profile | None, old: Installation | None, identity: Identity) -> Profile | None:
+    chip = identity.chip
+    if given and chip and given.chip != chip.name:
+        raise SolekitError(
+            f"The profile '{given.name}' is for an {given.chip}, and the board is an {chip.name}. "
+            f"Start from the profile '{chip.default_profile}'."
+        )
+    if profile := given or (old and old.profile()):
+        return profile
+    return load_profile(chip.default_profile) if chip else None

@@ -1,0 +1,127 @@
+"""Reading a board's log: its steps, its events and, if it has them, its samples."""
+
+import json
+import struct
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from solekit.errors import SolekitError
+from solekit.layouts import Layout
+from solekit.recordings import SIDES, Channel, Foot, InsoleRecording
+from solekit.strike import OUTPUTS, with_angles
+from solekit_device import records
+from solekit_device.step import QUALITY_NAMES
+
+_PREFIX = struct.Struct(records.PREFIX_FORMAT)
+_CHECKSUM_BYTES = 4
+
+
+@dataclass(frozen=True, eq=False)
+class BoardLog:
+    name: str
+    header: Mapping[str, Any]  # the `manifest` of what was flashed, and the board's `settings`
+    steps: pd.DataFrame
+    events: pd.DataFrame
+    samples: InsoleRecording | None
+    lost_bytes: int  # after the last sound record
+
+
+def parse_log(content: bytes, name: str) -> BoardLog:
+    """Everything up to the first record that is cut or damaged."""
+    payloads: dict[int, list[bytes]] = defaultdict(list)
+    end = 0
+    for kind, payload, end in _records(content):  # noqa: B007 - the last `end` is wanted
+        payloads[kind].append(payload)
+    if not payloads[records.HEADER]:
+        raise SolekitError(f"{name} is not a solekit log, or was cut before its first record.")
+    header = json.loads(payloads[records.HEADER][0])
+    if header["version"] > records.VERSION:
+        raise SolekitError(f"{name} was written by a later solekit. Update solekit to read it.")
+
+    manifest, session = header["manifest"], header["settings"]["session"]
+    model = manifest["models"]["strike"]
+    steps = run_steps(b"".join(payloads[records.STEPS]), model["period_us"])
+    labels = {key: session[key] for key in ("runner", "phase", "date")}
+    steps = pd.DataFrame({**labels, **steps, "model": model["hash"]}, steps.index)
+    events = _events(b"".join(payloads[records.EVENTS]))
+    rows = b"".join(payloads[records.SAMPLES])
+    samples = _samples(rows, manifest, events, name) if rows else None
+    return BoardLog(name, header, steps, events, samples, len(content) - end)
+
+
+def run_steps(rows: bytes, period_us: int) -> pd.DataFrame:
+    """A table of steps as the board logs and streams them."""
+    numbers = np.array(list(struct.iter_unpack(records.STEP_FORMAT, rows))).reshape(-1, 12)
+    first, samples, lead_q8, side, quality, verdict, cue = numbers[:, :7].astype(int).T
+    steps = {
+        "side": np.take(SIDES, side),
+        "contact_time_s": (first - lead_q8 / 256) * period_us / 1e6,
+        "stance_duration_s": samples * period_us / 1e6,
+        "quality": np.take(QUALITY_NAMES, quality),
+        **dict(zip(OUTPUTS, numbers[:, 7:10].T, strict=True)),
+    }
+    table = with_angles(pd.DataFrame(steps)).assign(
+        band_low_deg=numbers[:, 10],
+        band_high_deg=numbers[:, 11],
+        verdict=np.take(records.VERDICT_NAMES, verdict),
+        cue=np.take(records.CUE_NAMES, cue),
+    )
+    return table.round(4).sort_values("contact_time_s", ignore_index=True)
+
+
+def forces_n(logged: np.ndarray) -> np.ndarray:
+    """Newtons, from forces as the board logs and streams them."""
+    return (logged.astype(float) - records.FORCE_OFFSET_DN) / 10
+
+
+def _records(content: bytes) -> Iterator[tuple[int, bytes, int]]:
+    start = 0
+    while start + _PREFIX.size <= len(content):
+        kind, length = _PREFIX.unpack_from(content, start)
+        end = start + _PREFIX.size + length
+        checksum = zlib.crc32(content[start:end]).to_bytes(_CHECKSUM_BYTES, "little")
+        if content[end : end + _CHECKSUM_BYTES] != checksum:
+            return
+        yield kind, content[start + _PREFIX.size : end], end + _CHECKSUM_BYTES
+        start = end + _CHECKSUM_BYTES
+
+
+def _events(rows: bytes) -> pd.DataFrame:
+    events = [
+        (
+            time_ms / 1000,
+            records.EVENT_NAMES[event],
+            records.CUE_NAMES[value] if event == records.SIGNAL else value,
+        )
+        for time_ms, event, value in struct.iter_unpack(records.EVENT_FORMAT, rows)
+    ]
+    return pd.DataFrame(events, columns=["time_s", "event", "value"])
+
+
+def _samples(
+    rows: bytes, manifest: Mapping[str, Any], events: pd.DataFrame, name: str
+) -> InsoleRecording:
+    layout, wiring = Layout.from_json(manifest["layout"]), manifest["wiring"]
+    row = np.dtype([("ms", "<u4"), ("us", "<u2"), ("forces", "<u2", len(wiring["cells"]))])
+    table = np.frombuffer(rows, row)
+    time_s = table["ms"] / 1e3 + table["us"] / 1e6
+    side_of = np.array([SIDES[cell["side"]] for cell in wiring["cells"]])
+    feet = {
+        side: Foot(time_s, forces_n(table["forces"][:, side_of == side]), layout)
+        for side in SIDES
+        if side in side_of
+    }
+    channels = {
+        str(event): Channel(
+            np.append(0.0, changes["time_s"]), np.append(0.0, changes["value"].astype(float))
+        )
+        for event, changes in events[events["event"] != "signal"].groupby("event")
+    }
+    origin = "simulated" if manifest["virtual"] else "recorded"
+    return InsoleRecording(name, wiring["rate_hz"], feet, origin, channels=channels)

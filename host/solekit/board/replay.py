@@ -1,0 +1,65 @@
+"""Sending recorded samples through the board's own code, and gathering what it makes of them."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from solekit.board.connection import Board, SilentBoardError
+from solekit.recordings import InsoleRecording
+from solekit.strike import OUTPUTS, with_angles
+from solekit.strike.steps import step_table
+from solekit.strike.streams import zone_streams
+from solekit_device import messages
+from solekit_device.framing import MAX_PAYLOAD_BYTES
+
+_ATTEMPTS = 4
+_ANSWER_TIMEOUT_S = 3.0
+
+
+def replay_steps(
+    board: Board, recording: InsoleRecording, model: Mapping[str, Any]
+) -> pd.DataFrame:
+    """The table of `predict_steps`, made by the board. `model` is its entry in the manifest."""
+    reports = [
+        (stream, _replay(board, messages.STRIKE_TASK, stream.side, stream.rows, messages.STEP))
+        for stream in zone_streams(recording)
+    ]
+    rate_hz, features = 1e6 / model["period_us"], model["features"]
+    return with_angles(step_table(reports, rate_hz=rate_hz, features=features, outputs=OUTPUTS))
+
+
+def replay_cop(board: Board, side: int, forces_cn: np.ndarray) -> np.ndarray:
+    """Frames x 2, in mm, from frames x cells of centinewtons."""
+    payloads = _replay(board, messages.COP_TASK, side, forces_cn, messages.COP)
+    return np.frombuffer(b"".join(payloads), "<f4").reshape(-1, 2).astype(float)
+
+
+def _replay(board: Board, task: int, side: int, rows: np.ndarray, answer: int) -> list[bytes]:
+    """A replay that loses a frame is done again from its start, so nothing wrong gets through."""
+    rows = np.ascontiguousarray(rows, "<i4")
+    at_once = MAX_PAYLOAD_BYTES // (4 * rows.shape[1])
+    batches = [rows[at : at + at_once].tobytes() for at in range(0, len(rows), at_once)]
+    for attempt in range(_ATTEMPTS):
+        try:
+            if attempt:
+                board.start()
+            return _attempt(board, bytes([task, side]), [*batches, b""], answer)
+        except SilentBoardError:
+            continue
+    raise board.silence()
+
+
+def _attempt(board: Board, request: bytes, batches: list[bytes], answer: int) -> list[bytes]:
+    board.send(messages.REPLAY, request)
+    board.expect(messages.READY)
+    lost, payloads = board.decoder.lost, []
+    for batch in batches:
+        board.send(messages.SAMPLES, batch, padded=True)
+        while (frame := board.receive(_ANSWER_TIMEOUT_S)) and frame[0] == answer:
+            payloads.append(frame[1])
+        expected = messages.READY if batch else messages.DONE
+        if not frame or frame[0] != expected or board.decoder.lost != lost:
+            raise board.silence()
+    return payloads

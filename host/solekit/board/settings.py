@@ -1,0 +1,90 @@
+"""What a board remembers between flashes: its calibration, and who runs next with what feedback.
+
+Boards keep this file for good. A new field needs a default that gives the old meaning.
+"""
+
+import datetime
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from solekit.board.connection import Board
+from solekit.errors import SolekitError
+from solekit_device.installation import SETTINGS_PATH
+
+Name = Annotated[str, Field(min_length=1, max_length=60)]
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class CellCalibration(_Record):
+    """force = scale_n * conductance ** (1 / exponent) - preload_n"""
+
+    rising: bool  # whether the reading rises with the force
+    scale_n: float
+    exponent: float
+    preload_n: float
+    bears_weight: bool  # if so, a step in which it gives no signal shows a cut wire
+
+
+class Calibration(_Record):
+    runner: Name
+    date: datetime.date
+    body_mass_kg: float
+    circuit: str  # a hash of the wiring that it was made for
+    cells: list[CellCalibration]
+
+
+class Session(_Record):
+    runner: Name
+    phase: Name = "run"
+    date: datetime.date = Field(default_factory=datetime.date.today)
+    band_deg: tuple[float, float] = (-3.0, 3.0)
+    relative: bool = True  # to the median of each foot's first steps
+    baseline_steps: Annotated[int, Field(ge=1, le=100)] = 20
+    cadence_spm: tuple[float, float] | None = None
+    feedback: bool = True
+    fade_min: Annotated[float, Field(ge=0)] = 0.0
+    silent_min: Annotated[list[tuple[float, float]], Field(max_length=20)] = []
+    raw: bool = False
+
+    @model_validator(mode="after")
+    def _ranges_ascend(self) -> Self:
+        ranges = [("band", self.band_deg), ("cadence", self.cadence_spm or (0, 1))]
+        for name, (low, high) in [*ranges, *(("silent block", block) for block in self.silent_min)]:
+            if low >= high:
+                raise ValueError(f"the {name} {low:g} to {high:g} is empty. Give its low end first")
+        return self
+
+
+class Settings(_Record):
+    version: Literal[1] = 1
+    calibration: Calibration | None = None
+    session: Session | None = None
+
+
+def new_session(**fields: object) -> Session:
+    """A `Session`, or one message about what is wrong with it."""
+    try:
+        return Session.model_validate(fields)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        subject = " ".join(map(str, problem["loc"])) or "The session"
+        raise SolekitError(f"{subject}: {problem['msg'].removeprefix('Value error, ')}.") from None
+
+
+def read_settings(board: Board) -> Settings:
+    content = board.read_file(SETTINGS_PATH)
+    try:
+        return Settings.model_validate_json(content) if content else Settings()
+    except ValidationError:
+        raise SolekitError(
+            f"{SETTINGS_PATH} on the board is damaged, or from a later solekit. Update solekit, "
+            f"or remove the file with `mpremote rm :{SETTINGS_PATH}` and calibrate again."
+        ) from None
+
+
+def write_settings(board: Board, settings: Settings) -> None:
+    board.write_file(SETTINGS_PATH, settings.model_dump_json().encode())

@@ -1,0 +1,220 @@
+"""`compile`, `flash`, `check` and `board`."""
+
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from solekit.cli.output import JsonFlag, progress_bar, show
+from solekit.cli.port_option import PortOption
+from solekit.cli.reading_options import ColumnsOption, LayoutOption, RateOption
+from solekit.errors import SolekitError
+
+if TYPE_CHECKING:
+    from solekit.board.flashing import Flashed
+    from solekit.board.parity import Parity
+
+commands = typer.Typer()
+
+BackendOption = Annotated[
+    str | None,
+    typer.Option(help="c, python, m2cgen-c or m2cgen-python. By default, the fastest that works."),
+]
+ProfileOption = Annotated[
+    str | None,
+    typer.Option(
+        "--profile",
+        "--board",
+        metavar="NAME|FILE",
+        help="The wiring: pico, pico-4, pico2, esp32, esp32-s3, esp32-c3, or a TOML file.",
+    ),
+]
+ReplaceMainFlag = Annotated[
+    bool, typer.Option("--replace-main", help="Replace a main.py that is not solekit's.")
+]
+_NEXT_STEPS = {
+    "ready": "It is calibrated and running.",
+    "uncalibrated": "Next: solekit doctor, then solekit calibrate.",
+    "replay_only": "Without --profile it samples nothing, and only answers `solekit check`.",
+}
+
+
+@commands.command("compile")
+def compile_(
+    model: Annotated[Path, typer.Argument(help="A model file from `train`, `adapt` or `align`.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")],
+    board: Annotated[
+        str,
+        typer.Option(help="A board profile, such as pico or esp32, or a target: cortex-m4f, x64."),
+    ] = "pico",
+    backend: BackendOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Generate a model's code for a board, and report its size, cost and error.
+
+    Example: solekit compile strike.model -o generated --board pico
+    """
+    from solekit.board.compiling import compile_model
+
+    compiled = compile_model(model, output, board=board, backend=backend)
+    cost = (
+        "not emulated" if compiled.instructions is None else f"{compiled.instructions:,} (emulated)"
+    )
+    text = (
+        f"Wrote {', '.join(compiled.files)} to {output}: {compiled.backend} for {compiled.target}\n"
+        f"  flash          {compiled.bytes:,} bytes\n"
+        f"  RAM            {compiled.ram_bytes:,} bytes\n"
+        f"  instructions   {cost}\n"
+        f"  largest error  {compiled.max_error:.2g} {compiled.unit}, against floating point"
+    )
+    show(asdict(compiled), text, as_json=as_json)
+
+
+@commands.command()
+def flash(
+    models: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            help="A strike model, aligners, or both. By default the board keeps its own."
+        ),
+    ] = None,
+    port: PortOption = None,
+    backend: BackendOption = None,
+    profile: ProfileOption = None,
+    replace_main: ReplaceMainFlag = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Install the firmware and models on a board, and test them there.
+
+    Example: solekit flash strike.model --profile pico-4
+    """
+    from solekit.board import flashing
+
+    with progress_bar() as progress:
+        flashed = flashing.flash(
+            models or [],
+            port,
+            backend=backend,
+            profile=profile,
+            replace_main=replace_main,
+            progress=progress,
+        )
+    manifest, wired = flashed.bundle.manifest, flashed.bundle.profile
+    result = {
+        "board": flashed.board.name,
+        "micropython": flashed.board.micropython,
+        "backend": manifest["backend"],
+        "fallback_reason": flashed.fallback_reason,
+        "profile": wired.name if wired else None,
+        "firmware": manifest["firmware"],
+        "models": manifest["models"],
+        "uploaded_bytes": flashed.uploaded_bytes,
+        "free_heap_bytes": flashed.self_test.free_heap_bytes,
+        "state": flashed.state,
+    }
+    show(result, f"{flashed_text(flashed)}\n{_NEXT_STEPS[flashed.state]}", as_json=as_json)
+
+
+@commands.command()
+def check(
+    recordings: Annotated[list[Path], typer.Argument(help="Recordings, or folders of them.")],
+    port: PortOption = None,
+    model: Annotated[
+        list[Path] | None, typer.Option(help="Flash this model first. May be repeated.")
+    ] = None,
+    against: Annotated[
+        list[Path] | None, typer.Option(help="Compare with this model, without flashing it.")
+    ] = None,
+    backend: BackendOption = None,
+    replace_main: ReplaceMainFlag = False,
+    layout: LayoutOption = None,
+    columns: ColumnsOption = None,
+    rate_hz: RateOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Replay recordings through a board, and compare its results with the host's.
+
+    Example: solekit check my-runners/recordings --port sim --model strike.model
+    """
+    from solekit.board import flashing, parity, ports
+    from solekit.formats import read_insole
+
+    files = parity.recording_files(recordings)
+    reader = partial(read_insole, layout=layout, columns=columns, rate_hz=rate_hz)
+    with ports.connect(port) as board, progress_bar() as progress:
+        if model or backend:
+            flashing.flash(
+                model or [], board, backend=backend, replace_main=replace_main, progress=progress
+            )
+        expected = against or model or []
+        found = parity.check(files, board, against=expected, reader=reader, progress=progress)
+    show(found.summary(), parity_text(found), as_json=as_json)
+    if not found.passed:
+        raise SolekitError(found.diagnosis())
+
+
+@commands.command()
+def board(
+    folder: Annotated[
+        Path | None, typer.Option(help="Keep its flash memory here, from one run to the next.")
+    ] = None,
+    profile: ProfileOption = None,
+    play: Annotated[
+        Path | None,
+        typer.Option(help="Flash and calibrate it, then loop this recording through its sensors."),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Run a virtual board until stopped. The first line printed is its port.
+
+    Example: solekit board --folder my-board
+    """
+    import signal
+    import sys
+
+    from solekit.board.serving import serve_virtual_board
+
+    def announce(port: str) -> None:
+        show({"port": port}, port, as_json=as_json)
+        sys.stdout.flush()
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        serve_virtual_board(announce, folder=folder, profile=profile, recording=play)
+    except KeyboardInterrupt:
+        return
+
+
+def flashed_text(flashed: "Flashed") -> str:
+    manifest, profile = flashed.bundle.manifest, flashed.bundle.profile
+    lines = [
+        f"Flashed {flashed.board.name} (MicroPython {flashed.board.micropython}) with the "
+        f"{manifest['backend']} back end{f', as {profile.name}' if profile else ''}: "
+        f"{flashed.uploaded_bytes:,} bytes uploaded, self-test passed."
+    ]
+    if flashed.fallback_reason:
+        lines.append(f"The native module was given up. {flashed.fallback_reason}")
+    for role, model in manifest["models"].items():
+        note = f"For the runner {model['participant']}." if role != "strike" else model["caveat"]
+        lines.append(f"  {role} model {model['hash']}. {note or ''}".rstrip())
+    return "\n".join(lines)
+
+
+def parity_text(parity: "Parity") -> str:
+    lines = [
+        f"Parity {'passed' if parity.passed else 'FAILED'} on {parity.board.name}, "
+        f"{parity.manifest['backend']} back end."
+    ]
+    if parity.steps:
+        lines.append(
+            f"  {parity.steps:,} steps, {parity.mismatched_steps:,} mismatched; "
+            f"angles within {parity.max_error_deg:.4f} deg of the host's"
+        )
+    if parity.cop_frames:
+        lines.append(
+            f"  {parity.cop_frames:,} frames, {parity.mismatched_frames:,} mismatched; "
+            f"centre of pressure within {parity.max_error_mm:.4f} mm of the host's"
+        )
+    return "\n".join(lines)

@@ -1,0 +1,1 @@
+"""Hardware-in-the-loop tests. Put `pytest_plugins = ["solekit.testing.plugin"]` in conftest.py."""
