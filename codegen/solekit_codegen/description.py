@@ -7,6 +7,7 @@ Every part copies its arrays, makes them read-only and checks them, so a part th
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from types import UnionType
@@ -26,7 +27,6 @@ ACTIVATIONS = {
     "sigmoid": lambda x: 0.5 + 0.5 * np.tanh(0.5 * x),  # unlike exp, this cannot overflow
 }
 LEAF = -1
-_BLOCK_VALUES = 1 << 16  # rows are predicted in blocks whose temporaries stay in the cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +114,10 @@ class Network:
     @property
     def width(self) -> int:
         return max(layer.bias.size for layer in self.layers)
+
+    @property
+    def is_linear(self) -> bool:
+        return all(layer.activation == "identity" for layer in self.layers)
 
     def __call__(self, x: np.ndarray) -> np.ndarray:
         for layer in self.layers:
@@ -205,6 +209,23 @@ class TreeEnsemble:
     @property
     def width(self) -> int:
         return self.roots.size
+
+    def levels(self) -> Iterator[np.ndarray]:
+        """The nodes at each depth, from the roots down."""
+        level = self.roots
+        while level.size:
+            yield level
+            splits = level[self.feature[level] != LEAF]
+            level = np.concatenate([self.left[splits], self.right[splits]])
+
+    def owners(self) -> np.ndarray:
+        """The tree that each node belongs to."""
+        owner = np.empty(self.feature.size, int)
+        owner[self.roots] = np.arange(self.width)
+        for level in self.levels():
+            splits = level[self.feature[level] != LEAF]
+            owner[self.left[splits]] = owner[self.right[splits]] = owner[splits]
+        return owner
 
     def leaves(self, x: np.ndarray) -> np.ndarray:
         """The node that each row reaches in each tree: (rows, trees)."""
@@ -303,6 +324,19 @@ class Model:
     def n_outputs(self) -> int:
         return self.output_map.n_outputs
 
+    @property
+    def functions(self) -> list[Function]:
+        """The terms, with each gated one as its two parts."""
+        parts = [
+            (term.term, term.gate) if isinstance(term, Gated) else (term,) for term in self.terms
+        ]
+        return [function for part in parts for function in part]
+
+    @property
+    def block_rows(self) -> int:
+        """How many rows to predict at a time, for the temporaries to stay in the cache."""
+        return max(16, (1 << 16) // max(self.n_inputs, *(term.width for term in self.terms)))
+
     def predict(self, X: ArrayLike) -> np.ndarray:
         """(rows, inputs) to (rows, outputs). A row with a NaN or an infinity gives NaN."""
         X = np.asarray(X, float)
@@ -310,9 +344,8 @@ class Model:
             raise CodegenError(f"The model takes rows of {self.n_inputs} inputs, not {X.shape}.")
         y = np.full((len(X), self.n_outputs), np.nan)
         finite = np.flatnonzero(np.isfinite(X).all(axis=1))
-        block = max(64, _BLOCK_VALUES // max(term.width for term in self.terms))
-        for start in range(0, finite.size, block):
-            rows = finite[start : start + block]
+        for start in range(0, finite.size, self.block_rows):
+            rows = finite[start : start + self.block_rows]
             mapped = self.input_map(X[rows])
             y[rows] = self.output_map(np.sum([term(mapped) for term in self.terms], axis=0))
         return y

@@ -32,6 +32,18 @@ def with_outputs_mapped(terms: tuple[Term, ...], output_map: Affine) -> list[Ter
     return mapped
 
 
+def used_outputs(term: Function) -> tuple[Function, np.ndarray]:
+    """`term` without the outputs in which it is always zero, and the numbers of those kept."""
+    if isinstance(term, Network):
+        last = term.layers[-1]
+        used = last.weights.any(axis=0) | (last(np.zeros(len(last.weights))) != 0)
+    else:
+        weights = term.weights if isinstance(term, KernelExpansion) else term.value
+        used = weights.any(axis=0) | (term.bias != 0)
+    outputs = np.flatnonzero(used) if used.any() else np.array([0])
+    return _mapped(term, np.eye(term.n_outputs)[:, outputs], np.zeros(outputs.size)), outputs
+
+
 def _mapped(term: Function, matrix: np.ndarray, bias: np.ndarray) -> Function:
     if isinstance(term, KernelExpansion):
         return replace(term, weights=term.weights @ matrix, bias=term.bias @ matrix + bias)

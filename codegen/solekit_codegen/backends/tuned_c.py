@@ -1,0 +1,58 @@
+"""The `c` back end: an integer program as self-contained C99."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from solekit_codegen.backends.rendering import Source, render
+from solekit_codegen.integer.program import Program
+
+_LINE_WIDTH = 100
+
+
+def write_c(program: Program, errors: np.ndarray, name: str) -> Source:
+    context = {"backend": "c", "name": name, "model": program.model, "errors": errors}
+    code = render("c/model.c.jinja", program=program, declare=_declare, **context)
+    values = sum(stage.n_outputs + stage.scratch_values for stage in program.stages)
+    return Source({".c": code, ".h": render("header.h.jinja", **context)}, errors, 4 * values)
+
+
+def _declare(name: str, table: np.ndarray) -> str:
+    """The definition of a table of numbers, or of records, whose type is then `name_t`."""
+    if table.dtype.names is None:
+        body = "\n".join(_lines(table, indent=4))
+        return f"static const {table.dtype}_t {name}[{table.size}] = {{\n{body}\n}};"
+    members = "".join(
+        f"    {table.dtype[field].base}_t {field}{''.join(f'[{n}]' for n in table.dtype[field].shape)};\n"
+        for field in table.dtype.names
+    )
+    body = "\n".join(map(_record, table))
+    return (
+        f"typedef struct {{\n{members}}} {name}_t;\n\n"
+        f"static const {name}_t {name}[{table.size}] = {{\n{body}\n}};"
+    )
+
+
+def _record(record: np.void) -> str:
+    fields = [np.asarray(field) for field in record.item()]
+    texts = [f"{{{_numbers(field)}}}" if field.ndim else str(field) for field in fields]
+    if len(line := f"    {{{', '.join(texts)}}},") <= _LINE_WIDTH:
+        return line
+    lines = ["    {"]
+    for field, text in zip(fields, texts, strict=True):
+        if len(line := f"        {text},") <= _LINE_WIDTH:
+            lines.append(line)
+        else:
+            lines += ["        {", *_lines(field, indent=12), "        },"]
+    return "\n".join([*lines, "    },"])
+
+
+def _lines(numbers: np.ndarray, indent: int) -> Iterator[str]:
+    widest = max(len(str(numbers.min())), len(str(numbers.max())))
+    count = (_LINE_WIDTH - indent) // (widest + 2)
+    for start in range(0, numbers.size, count):
+        yield f"{' ' * indent}{_numbers(numbers[start : start + count])},"
+
+
+def _numbers(numbers: np.ndarray) -> str:
+    return ", ".join(map(str, numbers.tolist()))
