@@ -20,7 +20,7 @@ AUGMENTERS = {
     "gan": "solekit.augment.gan:Gan",
     "signal": "solekit.augment.signal:Signal",
 }
-_NETWORKS = {"vae", "gan"}
+NETWORKS = {"vae", "gan"}
 
 
 def make_augmenter(
@@ -59,7 +59,7 @@ def stage_names(name: str) -> list[str]:
             raise SolekitError(f"The chain {name} has {stage} twice. Name each stage once.")
     if "signal" in stages[1:]:
         raise SolekitError(f"In {name}, put signal first: it works on the real force curves.")
-    if _NETWORKS.intersection(stages) and not (find_spec("jax") and find_spec("optax")):
+    if NETWORKS.intersection(stages) and not (find_spec("jax") and find_spec("optax")):
         raise SolekitError(
             'vae and gan need JAX. Run `pip install ".[generative]"` in the solekit checkout, '
             "or choose among jit, pm and smote with --augment."

@@ -1,0 +1,179 @@
+"""A study's report: the paper's Figure 1 and its two tables, with intervals."""
+
+from collections.abc import Sequence
+from functools import partial
+from itertools import cycle
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from solekit.report import Headline, Section, Table, render_page
+from solekit.report.charts import chart
+from solekit.report.palette import INK, MUTED, SERIES
+from solekit.study.findings import check_findings
+from solekit.study.protocol import NONE
+from solekit.study.results import RESAMPLES, Estimate, Study
+from solekit.study.wording import caveats, participants
+
+_MARKERS = "osD^vP*"
+
+
+def study_page(study: Study) -> str:
+    design = study.design
+    curves = [
+        chart(
+            partial(_draw_errors, study=study),
+            "Figure 1. RMSE on unseen runners, averaged over the models. The band is the 95% "
+            "interval without augmentation.",
+        ),
+        chart(
+            partial(_draw_changes, study=study),
+            "The same, as the change from no augmentation, with 95% intervals. Below zero, "
+            "augmenting helped.",
+        ),
+    ]
+    sections = [
+        Section(
+            "Error by number of participants",
+            curves if study.protocol.pairs[-1].stages else curves[:1],
+        ),
+        Section(f"Table 1. Training on {participants(design.many)}", [_table(study, design.many)]),
+        Section(f"Table 2. Training on {participants(design.few)}", [_table(study, design.few)]),
+        Section("The paper's findings, on these data", [_findings(study)]),
+        Section("Grouped and ungrouped validation", _forest(study)),
+        Section("Method", _method(study)),
+    ]
+    return render_page(
+        "Augmentation study",
+        sections,
+        subtitle=f"{len(study.examples.fsa_deg):,} steps of {len(study.steps)} runners, with the "
+        f"{study.protocol.name} protocol. After Schranz, Kranzinger and Moore (2024).",
+        headlines=_headlines(study),
+        origin=study.examples.origin,
+        caveats=caveats(study.protocol),
+    )
+
+
+def _headlines(study: Study) -> list[Headline]:
+    headlines = []
+    for counts in (study.design.many, study.design.few):
+        plain = study.rmse(counts, NONE)
+        label = f"mean RMSE from {participants(counts)}, without augmentation"
+        headlines.append(Headline(f"{plain.value:.2f}°", label))
+        changes = {a: study.rmse(counts, a) - plain for a in study.protocol.augmentations[1:]}
+        for name in sorted(changes, key=lambda name: changes[name].value)[:1]:
+            value, interval = _signed(changes[name]).split("\n")
+            headlines.append(
+                Headline(f"{value}°", f"change with the best augmenter, {name} ({interval})")
+            )
+    return headlines
+
+
+def _draw_errors(axes: Axes, study: Study) -> None:
+    counts = study.design.counts
+    low, high = np.transpose([study.rmse([count], NONE).interval for count in counts])
+    axes.fill_between(counts, low, high, color=MUTED, alpha=0.12, linewidth=0)
+    for name, style in _styles(study).items():
+        axes.plot(counts, [study.rmse([count], name).value for count in counts], **style)
+    _label(axes, counts, "RMSE, degrees")
+
+
+def _draw_changes(axes: Axes, study: Study) -> None:
+    counts = study.design.counts
+    _, *augmented = _styles(study).items()
+    spread = 0.3 * min(np.diff(counts).min(), counts[-1] / 5)  # keeps the bars apart
+    axes.axhline(0, color=INK, linewidth=1)
+    for (name, style), shift in zip(
+        augmented, np.linspace(-spread, spread, len(augmented) + 2)[1:-1] * 1.4, strict=True
+    ):
+        changes = [study.rmse([count], name) - study.rmse([count], NONE) for count in counts]
+        low, high = np.transpose([change.interval for change in changes])
+        axes.vlines(counts + shift, low, high, color=style["color"], linewidth=1.2)
+        axes.plot(counts + shift, [change.value for change in changes], linestyle="", **style)
+    _label(axes, counts, "Change in RMSE, degrees")
+
+
+def _styles(study: Study) -> dict[str, dict]:
+    looks = zip(study.protocol.augmentations, cycle([INK, *SERIES]), cycle(_MARKERS))
+    return {name: {"label": name, "color": hue, "marker": marker} for name, hue, marker in looks}
+
+
+def _label(axes: Axes, counts: Sequence[int], quantity: str) -> None:
+    axes.set(xlabel="Participants in training", ylabel=quantity)
+    axes.set_xticks(counts[:: 1 + len(counts) // 10])
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3)
+
+
+def _table(study: Study, counts: Sequence[int]) -> Table:
+    names, models = study.protocol.augmentations, study.protocol.models
+    cells = [[study.rmse(counts, name, model) for model in (*models, None)] for name in names]
+    best = np.argmin([[cell.value for cell in row] for row in cells], axis=0)
+    rows = [
+        [name, *map(_plain, row), "" if name == NONE else _signed(row[-1] - cells[0][-1])]
+        for name, row in zip(names, cells, strict=True)
+    ]
+    return Table(
+        ["Method", *(model.upper() for model in models), "Mean", "Change from none"],
+        rows,
+        "RMSE in degrees, above its 95% interval; each column's lowest is bold. Judge a method by "
+        "the last column: it compares the same runners, so its interval is much narrower.",
+        bold={(int(row), 1 + column) for column, row in enumerate(best)},
+    )
+
+
+def _findings(study: Study) -> Table:
+    rows = [
+        [found.claim.text, found.verdict, f"{found.claim.paper_deg:+.2f}", _signed(found.change)]
+        for found in check_findings(study)
+    ]
+    return Table(
+        ["Finding", "Verdict", "In the paper", "Here"],
+        rows,
+        "Changes of RMSE in degrees, averaged over the models unless one is named. The paper's "
+        "are from other runners and insoles. A finding is unclear if its interval includes zero.",
+        text_columns=2,
+    )
+
+
+def _forest(study: Study) -> list[str | Table]:
+    grouped = study.pooled_rmse(study.forest_by_runner)
+    ungrouped = study.pooled_rmse(study.forest_by_step)
+    rows = [
+        ["By runner (grouped)", _plain(grouped)],
+        ["By step (ungrouped)", _plain(ungrouped)],
+        ["Difference", _signed(ungrouped - grouped)],
+    ]
+    return [
+        "Moore et al. (2020) validated a random forest on shuffled steps, so it was tested on "
+        "runners it had trained on. Here is one untuned forest, validated both ways. Only the "
+        "grouped figure says what to expect for a new runner.",
+        Table(["Folds", "RMSE, degrees"], rows),
+    ]
+
+
+def _method(study: Study) -> list[str]:
+    protocol, each = study.protocol, study.protocol.steps_per_runner
+    tuning = (
+        f"in each fold, by {protocol.inner_folds} inner folds of its training runners"
+        if protocol.inner_folds
+        else "once, on those same folds"
+    )
+    return [
+        f"The runners were dealt into {study.design.folds} folds, with seed {protocol.seed}. "
+        f"Models learnt from {f'up to {each}' if each else 'all'} steps of each training runner, "
+        f"by the feature set '{protocol.features}', and were tested on every real step of the "
+        "fold's own runners. Each pair of augmenter and model was tuned by "
+        f"{protocol.trials} trials of Optuna's TPE, {tuning}. Those settings served for every "
+        "number of participants.",
+        f"An RMSE pools the test steps of all folds. Its interval comes from {RESAMPLES:,} "
+        "resamples of the test runners. It leaves out the luck of which runners were drawn for "
+        "training, which matters most when they are few: try another seed to see it.",
+    ]
+
+
+def _plain(estimate: Estimate) -> str:
+    return "{:.2f}\n{:.2f} to {:.2f}".format(estimate.value, *estimate.interval)
+
+
+def _signed(estimate: Estimate) -> str:
+    return "{:+.2f}\n{:+.2f} to {:+.2f}".format(estimate.value, *estimate.interval)

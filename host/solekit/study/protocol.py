@@ -1,0 +1,64 @@
+"""What a study compares, and how thoroughly."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from solekit.augment import stage_names
+from solekit.errors import SolekitError
+
+NONE = "none"
+AUGMENTATIONS = (NONE, "jit", "pm", "smote", "vae", "gan")
+MODELS = ("mlp", "rf", "svm", "xgb")
+
+
+class Pair(NamedTuple):
+    augmentation: str
+    model: str
+
+    @property
+    def stages(self) -> list[str]:
+        return [] if self.augmentation == NONE else self.augmentation.split("+")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Protocol:
+    name: str
+    folds: int
+    trials: int
+    inner_folds: int | None  # None tunes on the test folds themselves, as the paper does
+    steps_per_runner: int | None  # to train and tune on; None takes all. Testing always does.
+    every_count: bool  # of participants, rather than four
+    augmentations: Sequence[str] = AUGMENTATIONS
+    models: Sequence[str] = MODELS
+    features: str = "moore"
+    seed: int = 0
+
+    @property
+    def pairs(self) -> list[Pair]:
+        return [Pair(name, model) for name in self.augmentations for model in self.models]
+
+    def checked(self) -> "Protocol":
+        """The same with each name spelt one way, and `none` first, as all are compared with it."""
+        names = [name.strip().lower() for name in self.augmentations]
+        chains = ["+".join(stage_names(name)) for name in names if name != NONE]
+        models = [model.strip().lower() for model in self.models]
+        for model in models or [""]:
+            if model not in MODELS:
+                raise SolekitError(f"The study has no model '{model}'. Use {', '.join(MODELS)}.")
+        return replace(
+            self,
+            augmentations=tuple(dict.fromkeys([NONE, *chains])),
+            models=tuple(dict.fromkeys(models)),
+        )
+
+
+DEFAULT = Protocol(
+    name="default", folds=5, trials=10, inner_folds=3, steps_per_runner=40, every_count=False
+)
+QUICK = Protocol(
+    name="quick", folds=3, trials=3, inner_folds=2, steps_per_runner=20, every_count=False
+)
+PAPER = Protocol(
+    name="paper", folds=10, trials=200, inner_folds=None, steps_per_runner=None, every_count=True
+)

@@ -1,0 +1,89 @@
+"""A whole study: from a data set to `results.csv` and a report."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+
+from solekit.augment import MAX_RATIO
+from solekit.errors import SolekitError
+from solekit.formats.records import write_records
+from solekit.outputs import staged_folder
+from solekit.progress import Progress, silent
+from solekit.strike.examples import AnyDataset, gather_examples
+from solekit.strike.steps import feature_bounds
+from solekit.study.design import Design, design_study
+from solekit.study.journal import open_journal
+from solekit.study.pace import Countdown, forecast_s
+from solekit.study.page import study_page
+from solekit.study.procedures import tune_and_test, validate_forest
+from solekit.study.protocol import DEFAULT, Protocol
+from solekit.study.results import Study
+from solekit.study.schedule import run_procedures
+from solekit.study.workers import cluster_workers, local_workers
+
+
+def run_study(
+    dataset: AnyDataset,
+    output: str | Path,
+    protocol: Protocol = DEFAULT,
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    announce: Callable[[int, int, float], None] | None = None,
+    progress: Progress = silent,
+) -> Study:
+    """Run a study on `jobs` cores (by default all), or on the Dask cluster at `scheduler`.
+
+    Fits that an earlier run left in `output` are not done again. Before the work starts,
+    `announce` is called with the number of fits, the cores, and the seconds it should all take.
+    """
+    protocol, output = protocol.checked(), Path(output)
+    if output.is_file():
+        raise SolekitError(f"{output} is a file. Give the name of a folder to write into.")
+    bounds = feature_bounds(protocol.features)
+    examples = gather_examples(
+        dataset,
+        features=protocol.features,
+        signal_copies=MAX_RATIO * any("signal" in pair.stages for pair in protocol.pairs),
+        seed=protocol.seed,
+        progress=progress,
+    )
+    if np.ptp(examples.fsa_deg) == 0:
+        raise SolekitError("Every step has the same fsa_deg, so there is nothing to study.")
+    design = design_study(examples.runner, protocol)
+
+    # Within an experiment all pairs share a seed, so luck favours none of them.
+    seeds = np.random.SeedSequence(protocol.seed).generate_state(len(design.experiments)).tolist()
+    procedures = [
+        validate_forest(design.by_runner, seeds[0]),
+        validate_forest(design.by_step, seeds[0]),
+        *(
+            tune_and_test(pair, experiment, protocol, seed)
+            for experiment, seed in zip(design.experiments, seeds, strict=True)
+            for pair in protocol.pairs
+        ),
+    ]
+    countdown = Countdown(_count_fits(design, protocol), progress)
+    with (
+        cluster_workers(scheduler) if scheduler else local_workers(jobs) as workers,
+        open_journal(output / "fits.sqlite", examples, bounds) as journal,
+    ):
+        if announce:
+            duration_s = forecast_s(examples, bounds, design, protocol, cores=workers.cores)
+            announce(countdown.total, workers.cores, duration_s)
+        by_runner, by_step, *outcomes = run_procedures(
+            procedures, examples, bounds, workers=workers, journal=journal, on_fit=countdown.count
+        )
+
+    study = Study(protocol, examples, design, outcomes, by_runner, by_step)
+    with staged_folder(output) as folder:
+        write_records(folder / "results.csv", study.results().round(6))
+        write_records(folder / "settings.csv", study.settings())
+        (folder / "report.html").write_text(study_page(study), encoding="utf-8")
+    return study
+
+
+def _count_fits(design: Design, protocol: Protocol) -> int:
+    each_pair = sum(protocol.trials * len(e.tuning) + len(e.tests) for e in design.experiments)
+    return each_pair * len(protocol.pairs) + len(design.by_runner) + len(design.by_step)
