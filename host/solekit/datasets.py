@@ -94,15 +94,14 @@ def write_dataset(
 ) -> None:
     """Write a data set. Its origin and its layout are those of the recordings."""
     with staged_folder(path) as folder:
-        descriptions = set()
+        layouts, origins = [], set()
         for recording in recordings:
             write_insole(folder / "recordings" / f"{recording.name}.csv.gz", recording)
-            descriptions |= {
-                Description(recording.origin, f.layout) for f in recording.feet.values()
-            }
-        if len(descriptions) != 1:
-            raise SolekitError("The recordings of a data set must share one layout and origin.")
-        write_description(folder, descriptions.pop())
+            layouts += [foot.layout for foot in recording.feet.values()]
+            origins.add(recording.origin)
+        if len(origins) != 1 or len({layout.cells for layout in layouts}) != 1:
+            raise SolekitError("The recordings of a data set must share their cells and origin.")
+        write_description(folder, Description(origins.pop(), layouts[0]))
         write_records(folder / "labels.csv", labels)
         if runners is not None:
             write_records(folder / "runners.csv", runners)

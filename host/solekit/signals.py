@@ -36,6 +36,6 @@ def sampled_at(new_time_s: Floats, time_s: Floats, values: Floats) -> Floats:
     return np.stack(sampled, axis=-1).reshape(*np.shape(new_time_s), *values.shape[1:])
 
 
-def nearest(times_s: Floats, others_s: Floats) -> Floats:
-    """For each time, the closest of `others_s`, which is sorted and not empty."""
-    return others_s[np.searchsorted((others_s[1:] + others_s[:-1]) / 2, times_s)]
+def nearest(times: np.ndarray, others: np.ndarray) -> Indexes:
+    """For each time, the index of the closest of `others`, which is sorted and not empty."""
+    return np.searchsorted((others[1:] + others[:-1]) / 2, times)

@@ -67,7 +67,7 @@ def _load(
     if kind == 1:
         force_n = values[:, :3]
         cop_mm = np.column_stack([values[:, 3:5] * mm_per_unit, np.zeros(len(values))])
-        return force_n, np.cross(cop_mm, force_n) + np.outer(values[:, 5], [0, 0, mm_per_unit])
+        return force_n, np.cross(cop_mm, force_n) + values[:, 5:] * [0, 0, mm_per_unit]
     if kind in (2, 4, 5):
         force_n = values[:, :3]
         return force_n, values[:, 3:] * mm_per_unit - np.cross(origin_mm, force_n)

@@ -14,7 +14,7 @@ MAX_DURATION_S = 7 * 86_400
 def check_forwards(source: Source, time_s: Floats, lines: NDArray[np.int64]) -> None:
     """Refuse times that are missing, run backwards or stand still throughout."""
     if np.isnan(time_s).any():
-        line = lines[np.isnan(time_s).argmax()]
+        line = int(lines[np.isnan(time_s).argmax()])
         raise source.error("this row has values but no time. Fill it in or remove it.", line=line)
     backwards = np.flatnonzero(np.diff(time_s) < 0)
     if len(backwards):
@@ -64,7 +64,7 @@ def even_times(source: Source, time_s: Floats, lines: NDArray[np.int64], rate_hz
         raise source.error(
             f"this row's time does not fit an even {rate_hz:g} Hz, so rows are missing or "
             "repeated. Export the trial again, whole.",
-            line=lines[astray.argmax()],
+            line=int(lines[astray.argmax()]),
         )
     return exact_s
 

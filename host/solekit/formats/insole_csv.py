@@ -1,7 +1,6 @@
 """Our own CSV, and home-made logs: a time column, and a column such as `left_heel_n` a cell."""
 
 import gzip
-import io
 from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
@@ -16,7 +15,7 @@ from solekit.formats.source import Source
 from solekit.formats.table import Table
 from solekit.layouts import BUILT_IN, Layout, built_in_layout, layout_with_cells
 from solekit.outputs import staged_file
-from solekit.recordings import SIDES, Channel, Floats, InsoleRecording, Side
+from solekit.recordings import SIDES, Channel, Floats, Foot, InsoleRecording, Side
 
 STANDARD_GRAVITY = 9.80665  # N for each kg
 _ZONE_NAMES = ("total", "heel", "mid", "fore", "medial", "lateral")
@@ -44,7 +43,7 @@ def read(source: Source, table: Table, hints: Hints) -> Contents:
         return Contents("table", frames, table.rate_hz, unnamed=table.columns, advice=advice)
 
     layout = hints.layout or _layout_of(source, sensors)
-    used = {
+    used: dict[Side, list[_Sensor]] = {
         side: _in_layout_order(source, [s for s in sensors if s.side == side], layout)
         for side in SIDES
         if any(sensor.side == side for sensor in sensors)
@@ -53,7 +52,7 @@ def read(source: Source, table: Table, hints: Hints) -> Contents:
     raw = [sensor.column for sensor in cells if not sensor.unit]
     if 0 < len(raw) < len(cells):
         raise source.error(f"only some cells have a unit. Add _n to {listed(raw)} if in newtons.")
-    feet = {
+    feet: dict[Side, Foot | None] = {
         side: timed_foot(
             source, table.time_s, _forces_n(source, table, foot, layout), table.lines, layout
         )
@@ -71,7 +70,16 @@ def read(source: Source, table: Table, hints: Hints) -> Contents:
 
 
 def write_insole(path: str | Path, recording: InsoleRecording) -> None:
-    """Write our CSV, gzipped if `path` ends in `.gz`, to the microsecond and the centinewton."""
+    """Write our CSV, gzipped if `path` ends in `.gz`."""
+    data = insole_as_csv(recording).encode()
+    if Path(path).suffix.lower() == ".gz":
+        data = gzip.compress(data, compresslevel=6, mtime=0)
+    with staged_file(path) as scratch:
+        scratch.write_bytes(data)
+
+
+def insole_as_csv(recording: InsoleRecording) -> str:
+    """Both feet on one time column, to the microsecond and the centinewton."""
     time_s = reduce(np.union1d, (foot.time_s.round(6) for foot in recording.feet.values()))
     columns = {"time_s": time_s}
     unit = "_n" if recording.calibrated else ""
@@ -83,12 +91,7 @@ def write_insole(path: str | Path, recording: InsoleRecording) -> None:
     for name, channel in recording.channels.items():
         latest = np.searchsorted(channel.time_s.round(6), time_s, side="right") - 1
         columns[plain_name(name)] = np.where(latest < 0, np.nan, channel.values[latest])
-    text = io.BytesIO()
-    pd.DataFrame(columns).to_csv(text, index=False, lineterminator="\n")
-    gzipped = Path(path).suffix.lower() == ".gz"
-    with staged_file(path) as scratch:
-        data = text.getvalue()
-        scratch.write_bytes(gzip.compress(data, compresslevel=6, mtime=0) if gzipped else data)
+    return pd.DataFrame(columns).to_csv(index=False, lineterminator="\n")
 
 
 def _sensor(column: str, layout: Layout | None) -> _Sensor | None:

@@ -62,8 +62,8 @@ def triple(columns: Mapping[str, Floats], pattern: str) -> Floats | None:
 
 def side_named(name: str) -> Side | None:
     """The foot that a plate's name gives, as in `R_ground_force` or `Left belt`."""
-    sides = {SIDE_WORDS.get(word) for word in re.findall(r"[a-z]+", name.lower())} - {None}
-    return sides.pop() if len(sides) == 1 else None
+    words = set(re.findall(r"[a-z]+", name.lower())) & SIDE_WORDS.keys()
+    return SIDE_WORDS[words.pop()] if len(words) == 1 else None
 
 
 def _plate(load: Load, sign: float, up_axis: int) -> Plate:

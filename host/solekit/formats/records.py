@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
@@ -25,26 +26,28 @@ def read_records(
     """
     source = Source.open(path)
     cells = _cells(source, [*text, *numbers])
-    records = cells.copy()
+    records = cells.replace(f"^'(?={_FORMULA_START})", "", regex=True)
     if numbers:
         records[list(numbers)] = to_numbers(source, cells[list(numbers)])
     for name in text:
         if (cells[name] == "").any():
             line = int(cells.index[cells[name] == ""][0])
             raise source.error(f"{name} is empty. Fill it in, or remove the row.", line=line)
-        records[name] = cells[name].str.replace(f"^'(?={_FORMULA_START})", "", regex=True)
     for name in cells.columns.difference([*text, *numbers]):
-        try:
-            records[name] = to_numbers(source, cells[[name]])[:, 0]
-        except SolekitError:
-            continue
+        if not cells[name].str.match(r"0\d").any():  # 007 is a name
+            with suppress(SolekitError):
+                records[name] = to_numbers(source, cells[[name]])[:, 0]
     return records
 
 
 def write_records(path: Path, records: pd.DataFrame) -> None:
-    """Write CSV in which no text can be taken for a formula by a spreadsheet."""
+    path.write_text(as_csv(records), encoding="utf-8", newline="")
+
+
+def as_csv(records: pd.DataFrame) -> str:
+    """CSV in which no text can be taken for a formula by a spreadsheet."""
     safe = records.replace(f"^(?={_FORMULA_START})", "'", regex=True)
-    safe.to_csv(path, index=False, lineterminator="\n")
+    return safe.to_csv(index=False, float_format="%.15g", lineterminator="\n")
 
 
 def _cells(source: Source, required: Sequence[str]) -> pd.DataFrame:

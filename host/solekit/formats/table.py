@@ -53,7 +53,7 @@ def read_table(source: Source, hints: Hints) -> Table:
     if time_column is None or not (stamped or time_column in numeric):
         stamps, per_second = None, 0
     elif stamped:
-        text = read_text_column(source, body, time_column).loc[rows.lines]
+        text = read_text_column(source, body, time_column).reindex(rows.lines)
         stamps, per_second = _seconds_from_start(source, text), 1
     else:
         stamps, per_second = columns.pop(names[time_column]), _time_unit(names[time_column])
@@ -140,7 +140,7 @@ def _seconds_from_start(source: Source, text: pd.Series) -> Floats:
     """Times of day as seconds. The date only tells midnight, so its spelling does not matter."""
     parts = text.str.strip().str.extract(f"^{_CLOCK_TIME.pattern}$")
     if parts[1].isna().any():
-        line = int(text.index[parts[1].isna().to_numpy().argmax()])
+        line = int(parts[1].isna().idxmax())
         raise source.error(f"'{text[line]}' is not a time such as 12:16:48.250.", line=line)
     clock = parts[[1, 2, 3]].replace(",", ".", regex=True).to_numpy(dtype=float)
     seconds = clock @ np.array([3600.0, 60.0, 1.0])

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft, ndimage
+from scipy import ndimage
 
 from solekit.lab.clocks import Sync
 from solekit.lab.contacts import CONTACT_N, unloaded
@@ -77,7 +77,7 @@ def scan(
     lab_s = np.arange(plates[0].time_s[0], plates[0].time_s[-1], step_s / (1 + drift))
     insoles = [signal.values[::_COARSE_STEP] for signal in feet]
     shifts = np.arange(1 - len(lab_s), len(insoles[0]))
-    size = fft.next_fast_len(len(shifts), real=True)
+    size = 1 << len(shifts).bit_length()
     spectra = [_spectra(values, size) for values in insoles]
     fits, weights = [], []
     for plate in plates:
@@ -86,7 +86,7 @@ def scan(
         by_signal = []
         for f0, f1, f2 in spectra:
             products = np.array([p0 * f0, p1 * f0, p0 * f1, p2 * f0, p0 * f2, p1 * f1])
-            sums = fft.irfft(products, size)[:, shifts]
+            sums = np.fft.irfft(products, size)[:, shifts]
             enough = sums[0] >= max(_LEAST_OVERLAP * sums[0].max(), 5)
             by_signal.append(np.where(enough, _correlation(*sums).clip(0) ** 2, 0))
         fits.append(by_signal)
@@ -178,7 +178,7 @@ def _while_loaded(grid_s: Floats, force_n: Floats, margin_s: float = _AROUND_CON
 
 def _spectra(values: Floats, size: int) -> np.ndarray:
     present, known = ~np.isnan(values), np.nan_to_num(values)
-    return np.asarray(fft.rfft([present, known, known**2], size))
+    return np.fft.rfft([present, known, known**2], size)
 
 
 def _sums(a: Floats, b: Floats) -> Floats:

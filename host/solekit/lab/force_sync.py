@@ -63,14 +63,15 @@ def sync_forces(feet: Sequence[Channel], plates: Sequence[Channel]) -> Sync:
     refusals = []
     for lab, worn in _anchors(loaded, insoles):
         best, *rivals = _matches(lab, worn)
-        if refusal := _doubt(best, rivals[0] if rivals else None):
+        rival = next(iter(rivals), None)
+        if refusal := _doubt(best, rival):
             refusals.append((best.correlation, refusal))
             continue
         pairs = [Pair(plate, insoles[i]) for plate, i in zip(loaded, best.signals, strict=True)]
         middle_s = _middle_s(lab, worn, best.sync)
         sync = _followed(pairs, best.sync, middle_s)
-        rival = max((rival.correlation for rival in rivals), default=None)
-        return replace(sync, correlation=best.correlation, rival_correlation=rival)
+        rival_correlation = rival.correlation if rival else None
+        return replace(sync, correlation=best.correlation, rival_correlation=rival_correlation)
     raise SolekitError(max(refusals)[1])
 
 

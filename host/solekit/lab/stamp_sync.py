@@ -78,7 +78,9 @@ def sync_stamps(
 
     lab_s = np.concatenate([foot.stamps_s for foot in feet])
     line = ranked[0][1]
-    insole_s = np.concatenate([nearest(line.to_insole(f.stamps_s), f.insole_s) for f in feet])
+    insole_s = np.concatenate(
+        [f.insole_s[nearest(line.to_insole(f.stamps_s), f.insole_s)] for f in feet]
+    )
     same = np.abs(insole_s - line.to_insole(lab_s)) < _SAME_STAMP_S
     periods_s = np.hypot(1 / insole.rate_hz, time_s[1] - time_s[0])
     error_s = float(np.hypot(periods_s / 12**0.5, _SOLE_YIELDS_S))
@@ -117,11 +119,13 @@ def _stamp_time(time_s: Floats, heel_mm: Floats, up: Floats, down: int) -> float
 
 
 def _unmatched(feet: list[_Landings], line: Sync) -> int:
-    """How many landings only one device shows, between the first that the markers do and the last."""
+    """How many landings only one device shows, from the markers' first to their last."""
     count = 0
     for foot in (foot for foot in feet if len(foot.lab_s)):
         lab_s = line.to_insole(foot.lab_s)
         insole_s = foot.insole_s[(foot.insole_s > lab_s[0]) & (foot.insole_s < lab_s[-1])]
         for times_s, others_s in ((lab_s, foot.insole_s), (insole_s, lab_s)):
-            count += int(np.sum(np.abs(nearest(times_s, others_s) - times_s) > _SAME_LANDING_S))
+            count += int(
+                np.sum(np.abs(others_s[nearest(times_s, others_s)] - times_s) > _SAME_LANDING_S)
+            )
     return count

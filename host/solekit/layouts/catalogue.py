@@ -40,7 +40,7 @@ def built_in_layout(name: str) -> Layout:
         return Layout(name, cells, x_frac, y_frac, regions)
 
     family, _, size = name.partition("-")
-    table = tomllib.loads(files(__package__).joinpath(f"{family}.toml").read_text("utf-8"))
+    table = tomllib.loads(files("solekit.layouts").joinpath(f"{family}.toml").read_text("utf-8"))
     count = len(table["x_frac"])
     region_of = {cell: region for region, cells in table["regions"].items() for cell in cells}
     return Layout.from_json(

@@ -1,0 +1,226 @@
+"""`sync` and `label`."""
+
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from solekit.cli.output import JsonFlag, progress_bar, show
+from solekit.cli.reading_options import ColumnsOption, LayoutOption, RateOption
+from solekit.errors import SolekitError
+
+if TYPE_CHECKING:
+    from solekit.lab.clocks import Sync
+    from solekit.lab.labelling import LabelledTrial
+    from solekit.recordings import Side
+
+OffsetOption = Annotated[
+    float | None,
+    typer.Option("--offset", metavar="S", help="The insole's time when the lab's time is 0."),
+]
+DriftOption = Annotated[
+    float | None,
+    typer.Option(
+        "--drift", metavar="PPM", help="With --offset: how fast the insole's clock gains."
+    ),
+]
+TriggerOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="CHANNEL",
+        help="A channel of pulses in both files; or INSOLE_NAME=LAB_NAME; or INSOLE_NAME=start "
+        "if its first pulse started the lab's recording.",
+    ),
+]
+FootOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="HEEL,MT1,MT5",
+        help="This foot's markers: the heel, then one or two on the forefoot.",
+    ),
+]
+UpOption = Annotated[
+    str | None, typer.Option(metavar="AXIS", help="The lab's vertical, such as z or -y.")
+]
+LabRateOption = Annotated[
+    float | None,
+    typer.Option("--plate-rate", metavar="HZ", help="For a plates' table that counts samples."),
+]
+
+
+def sync(
+    insole: Annotated[Path, typer.Argument(help="The insole's recording.")],
+    lab: Annotated[Path, typer.Argument(help="The plates' file, or else the markers'.")],
+    offset_s: OffsetOption = None,
+    drift_ppm: DriftOption = None,
+    trigger: TriggerOption = None,
+    left: FootOption = None,
+    right: FootOption = None,
+    up: UpOption = None,
+    layout: LayoutOption = None,
+    columns: ColumnsOption = None,
+    rate_hz: RateOption = None,
+    plate_rate_hz: LabRateOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Find the offset and the drift between an insole's clock and the lab's.
+
+    It matches the forces where there are plates, and stamps of the foot where there are only
+    markers. It refuses a match that is not clearly the best.
+
+    Example: solekit sync insoles.txt plates.c3d
+    """
+    from solekit.formats import read_file, read_insole
+    from solekit.formats.reading import lacking
+    from solekit.lab.sync import synchronise
+
+    with progress_bar() as progress:
+        worn = read_insole(
+            insole, layout=layout, columns=columns, rate_hz=rate_hz, progress=progress
+        )
+        contents = read_file(lab, rate_hz=plate_rate_hz, progress=progress)
+        reference = contents.plates or contents.markers or contents.insole
+        if reference is None:
+            raise lacking(lab, contents, "plates or markers")
+        progress("Matching the clocks", 0, 1)
+        found = synchronise(
+            worn,
+            reference,
+            offset_s=offset_s,
+            drift_ppm=drift_ppm,
+            trigger=trigger,
+            marker_names=_marker_names(left, right),
+            up=up,
+        )
+    show(asdict(found), _sync_text(found), as_json=as_json)
+
+
+def label(
+    markers: Annotated[Path, typer.Option(help="The trial's markers.")],
+    standing: Annotated[Path, typer.Option(help="The same markers, in quiet standing.")],
+    runner: Annotated[str, typer.Option(help="Who ran. Models are validated by runner.")],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="The data set to create, or to add to.")
+    ],
+    insole: Annotated[
+        Path | None,
+        typer.Argument(help="The insole's recording. Without it, a virtual insole is made."),
+    ] = None,
+    plates: Annotated[
+        Path | None, typer.Option(help="The trial's plates, if they are not in the markers' file.")
+    ] = None,
+    no_plates: Annotated[
+        bool, typer.Option("--no-plates", help="Ignore the plates in the markers' file.")
+    ] = False,
+    name: Annotated[str | None, typer.Option(help="The recording's name in the data set.")] = None,
+    body_mass_kg: Annotated[
+        float | None,
+        typer.Option("--body-mass", metavar="KG", min=5, max=400, help="The runner's."),
+    ] = None,
+    offset_s: OffsetOption = None,
+    drift_ppm: DriftOption = None,
+    trigger: TriggerOption = None,
+    left: FootOption = None,
+    right: FootOption = None,
+    up: UpOption = None,
+    layout: LayoutOption = None,
+    columns: ColumnsOption = None,
+    rate_hz: RateOption = None,
+    plate_rate_hz: LabRateOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Add a trial to a data set, with each step's foot strike angle from the markers.
+
+    Example: solekit label run.txt --markers run.c3d --standing stand.c3d --runner ann -o runners
+    """
+    from solekit.formats import read_file, read_insole, read_markers, read_plates
+    from solekit.formats.reading import lacking
+    from solekit.lab.collecting import add_recording
+    from solekit.lab.labelling import label_trial
+    from solekit.lab.sync import synchronise
+
+    if insole is None and (offset_s is not None or drift_ppm is not None or trigger):
+        raise SolekitError("A virtual insole is on the lab's clock. Leave out the clock's options.")
+    if plates and no_plates:
+        raise SolekitError("Give either --plates or --no-plates.")
+    with progress_bar() as progress:
+        contents = read_file(markers, progress=progress)
+        if contents.markers is None:
+            raise lacking(markers, contents, "markers")
+        forces = read_plates(plates, rate_hz=plate_rate_hz) if plates else contents.plates
+        forces = None if no_plates else forces
+        worn = clocks = None
+        names = _marker_names(left, right)
+        if insole:
+            worn = read_insole(insole, layout=layout, columns=columns, rate_hz=rate_hz)
+            progress("Matching the clocks", 0, 2)
+            clocks = synchronise(
+                worn,
+                forces or contents.markers,
+                offset_s=offset_s,
+                drift_ppm=drift_ppm,
+                trigger=trigger,
+                marker_names=names,
+                up=up,
+            )
+        progress("Labelling steps", 1, 2)
+        trial = label_trial(
+            contents.markers,
+            read_markers(standing),
+            insole=worn,
+            sync=clocks,
+            plates=forces,
+            layout=layout or "two-zone",
+            marker_names=names,
+            up=up,
+        )
+        recording = replace(trial.recording, name=name or trial.recording.name)
+        add_recording(output, recording, trial.labels, runner=runner, body_mass_kg=body_mass_kg)
+
+    result = {
+        "recording": recording.name,
+        "origin": recording.origin,
+        "steps": len(trial.labels),
+        "mean_fsa_deg": round(float(trial.labels["fsa_deg"].mean()), 2),
+        "uncertainty_deg": round(trial.uncertainty_deg, 2),
+        "contact_from": trial.contact_from,
+        "repaired_steps": int(trial.labels["repaired"].sum()),
+        "skipped": trial.skipped,
+        "sync": asdict(clocks) if clocks else None,
+    }
+    lines = [*([_sync_text(clocks)] if clocks else []), *_label_lines(trial)]
+    show(result, "\n".join([*lines, f"Added {recording.name} to {output}."]), as_json=as_json)
+
+
+def _marker_names(left: str | None, right: str | None) -> "dict[Side, list[str]]":
+    given: dict[Side, str | None] = {"left": left, "right": right}
+    return {side: [n.strip() for n in names.split(",")] for side, names in given.items() if names}
+
+
+def _sync_text(found: "Sync") -> str:
+    source = "as given" if found.method == "given" else f"from the {found.method}"
+    lines = [f"Offset {found.offset_s:+.4f} s and drift {found.drift_ppm:+.0f} ppm, {source}."]
+    if found.uncertainty_s is not None:
+        lines.append(f"The clocks are matched to about {found.uncertainty_s * 1000:.1f} ms.")
+    if found.correlation and found.rival_correlation is not None:
+        lines.append(
+            f"The forces correlate at r = {found.correlation:.3f}, against "
+            f"{found.rival_correlation:.3f} at the next best offset."
+        )
+    return "\n".join(lines)
+
+
+def _label_lines(trial: "LabelledTrial") -> list[str]:
+    labels = trial.labels
+    lines = [
+        f"{len(labels)} steps labelled, {labels['fsa_deg'].mean():.1f} degrees on average. Each is "
+        f"uncertain by about {trial.uncertainty_deg:.1f}, with contact timed by the "
+        f"{trial.contact_from}."
+    ]
+    if repaired := labels["repaired"].sum():
+        lines.append(f"In {repaired}, a hidden marker was rebuilt.")
+    lines += [f"Not labelled: {count}, as {reason}." for reason, count in trial.skipped.items()]
+    if trial.recording.origin == "virtual":
+        lines.append("The insole is virtual: computed from the plates, and worn by nobody.")
+    return lines

@@ -1,0 +1,1 @@
+"""What runners and clinicians measure in each step: timing, load and symmetry."""

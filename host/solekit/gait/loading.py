@@ -1,0 +1,67 @@
+"""The load in each step of one foot, from its samples at their full rate."""
+
+import numpy as np
+import pandas as pd
+
+from solekit.recordings import Floats, Foot
+
+# Most midfoot and forefoot strikes have no impact peak. Where there is one, it comes at about
+# this part of the stance, which therefore stands in for it.
+IMPACT_AT = 0.13
+LOADING_FROM, LOADING_TO = 0.2, 0.8  # of the time to the impact
+
+FORCE_COLUMNS = ("peak_force_n", "impulse_n_s", "loading_rate_n_per_s")
+COP_COLUMNS = ("cop_landing_x_frac", "cop_mean_x_frac", "cop_leaving_x_frac", "cop_mean_y_frac")
+
+
+def loading(foot: Foot, steps: pd.DataFrame) -> pd.DataFrame:
+    """`FORCE_COLUMNS` and `COP_COLUMNS` for this foot's `steps`, above their `baseline_n`."""
+    layout = foot.layout
+    sums = foot.force_n @ np.column_stack(
+        [np.ones(len(layout.cells)), layout.x_frac, layout.y_frac]
+    )
+    present = ~np.isnan(sums[:, 0])
+    time_s, sums = foot.time_s[present], sums[present]
+    start_s, duration_s, baseline_n = (
+        steps[name].to_numpy(float)
+        for name in ("contact_time_s", "stance_duration_s", "baseline_n")
+    )
+    areas = np.vstack(
+        [np.zeros(3), np.cumsum(np.diff(time_s)[:, None] * (sums[1:] + sums[:-1]) / 2, 0)]
+    )
+
+    # A preload would pull the centre of pressure towards itself. It shows just before landing.
+    in_air = _at(start_s - 0.05, time_s, sums)
+    preloaded = (baseline_n > 0) & (in_air[:, 0] > 0)
+    preload = (
+        in_air * np.where(preloaded, baseline_n / np.where(preloaded, in_air[:, 0], 1), 0)[:, None]
+    )
+    preload[:, 0] = baseline_n
+
+    def integral(first: float, last: float) -> Floats:
+        """Force and its two moments, integrated over a part of each stance."""
+        before, after = (_at(start_s + part * duration_s, time_s, areas) for part in (first, last))
+        return after - before - preload * ((last - first) * duration_s)[:, None]
+
+    whole, landing, leaving = integral(0, 1), integral(0, IMPACT_AT), integral(1 - IMPACT_AT, 1)
+    from_s, to_s = (start_s + part * IMPACT_AT * duration_s for part in (LOADING_FROM, LOADING_TO))
+    rise_n = np.interp(to_s, time_s, sums[:, 0]) - np.interp(from_s, time_s, sums[:, 0])
+    bounds = np.searchsorted(time_s, np.column_stack([start_s, start_s + duration_s]).ravel())
+    peak_n = np.maximum.reduceat(np.append(sums[:, 0], 0), bounds)[::2]
+    along, across = (1.0 if np.ptp(axis) else np.nan for axis in (layout.x_frac, layout.y_frac))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        measures = [
+            peak_n - baseline_n,
+            whole[:, 0],
+            rise_n / (to_s - from_s),
+            *(along * (part[:, 1] / part[:, 0]).clip(0, 1) for part in (landing, whole, leaving)),
+            across * whole[:, 2] / whole[:, 0],
+        ]
+    table = pd.DataFrame(
+        dict(zip((*FORCE_COLUMNS, *COP_COLUMNS), measures, strict=True)), steps.index
+    )
+    return table.mask(steps["quality"] == "gap")
+
+
+def _at(times_s: Floats, time_s: Floats, columns: Floats) -> Floats:
+    return np.column_stack([np.interp(times_s, time_s, column) for column in columns.T])

@@ -1,0 +1,109 @@
+"""One table of a recording's steps: the firmware's contacts, and all that is measured in them."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from solekit.gait.loading import COP_COLUMNS, FORCE_COLUMNS, loading
+from solekit.gait.timing import SYMMETRY_OF, symmetry, symmetry_pct, timing
+from solekit.lab.contacts import SHORTEST_CONTACT_S, plate_contacts, zeroed_plates
+from solekit.layouts import built_in_layout
+from solekit.recordings import SIDES, Floats, Foot, InsoleRecording, PlateRecording
+from solekit.signals import gaps
+from solekit.strike.steps import detect_steps, feature_names
+
+if TYPE_CHECKING:
+    from solekit.strike.model import StrikeModel
+
+_DECIMALS = {"_n_per_s": 0, "_n": 2, "_n_s": 2, "_pct": 2, "_min": 2, "_frac": 4, "_s": 6}
+_SUMMARISED = (
+    "stance_duration_s",
+    "flight_time_s",
+    "cadence_steps_per_min",
+    *FORCE_COLUMNS,
+    "fsa_deg",
+)
+
+
+def measure_steps(recording: InsoleRecording, model: "StrikeModel | None" = None) -> pd.DataFrame:
+    """One row a step, in time order, with the model's angle if one is given.
+
+    docs/steps.md defines the columns. What cannot be known is NaN.
+    """
+    if model is None:
+        steps = detect_steps(recording)
+    else:
+        from solekit.strike.predict import predict_steps
+
+        steps = predict_steps(recording, model)
+    feet = recording.feet
+    loads = _loads([(foot, steps[steps["side"] == side]) for side, foot in feet.items()])
+    blind_s = [
+        gaps(f.time_s, f.total_n, longer_than_s=SHORTEST_CONTACT_S + 1 / recording.rate_hz)
+        for f in feet.values()
+    ]
+    steps = _measured(steps, loads, blind_s)
+    if not recording.calibrated:
+        steps[["baseline_n", *FORCE_COLUMNS, *list(SYMMETRY_OF.values())[1:]]] = np.nan
+    return steps
+
+
+def measure_plate_steps(recording: PlateRecording) -> pd.DataFrame:
+    """The table of `measure_steps` for force plates, with the `plate` that each step is on.
+
+    `side` is known only where the file names it, and there are no zones to give features.
+    """
+    recording = zeroed_plates(recording)
+    found = plate_contacts(recording).dropna().sort_values("start_s", ignore_index=True)
+    plates = [recording.plates[index] for index in found["plate"]]
+    steps = pd.DataFrame(
+        {
+            "side": pd.Series([plate.side for plate in plates], dtype=object),
+            "contact_time_s": found["start_s"].round(6),
+            "stance_duration_s": (found["end_s"] - found["start_s"]).round(6),
+            "quality": "ok",
+            "baseline_n": 0.0,
+            **dict.fromkeys(feature_names("moore"), np.nan),
+            "plate": [plate.name for plate in plates],
+        }
+    )
+    one_zone = built_in_layout("one-zone")
+    as_feet = [Foot(recording.time_s, p.vertical_n[:, None], one_zone) for p in recording.plates]
+    loads = _loads([(foot, steps[found["plate"] == index]) for index, foot in enumerate(as_feet)])
+    return _measured(steps, loads, [])
+
+
+def summarise(steps: pd.DataFrame) -> dict[str, Any]:
+    """Medians over all steps and for each foot, and the symmetry of the feet's medians."""
+    whole = steps[steps["quality"] != "gap"].set_index("side").filter(_SUMMARISED)
+    medians = {side: whole[whole.index == side].median() for side in SIDES}
+    asymmetry = symmetry_pct(*(medians[side][list(SYMMETRY_OF)] for side in SIDES))
+    return {
+        "steps": len(steps),
+        "steps_with_gaps": len(steps) - len(whole),
+        "median": _plain(whole.median()),
+        **{side: _plain(medians[side]) for side in SIDES},
+        "symmetry_pct": _plain(asymmetry),
+    }
+
+
+def _loads(parts: list[tuple[Foot, pd.DataFrame]]) -> pd.DataFrame:
+    measured = [loading(foot, steps) for foot, steps in parts if len(steps)]
+    none = pd.DataFrame(columns=[*FORCE_COLUMNS, *COP_COLUMNS], dtype=float)
+    return pd.concat(measured) if measured else none
+
+
+def _measured(
+    steps: pd.DataFrame, loads: pd.DataFrame, blind_s: list[tuple[Floats, Floats]]
+) -> pd.DataFrame:
+    measured = steps.join(timing(steps, blind_s)).join(loads)
+    measured = measured.join(symmetry(measured))
+    added = measured.columns.difference(steps.columns)
+    return measured.round(
+        {name: next(n for unit, n in _DECIMALS.items() if name.endswith(unit)) for name in added}
+    )
+
+
+def _plain(numbers: pd.Series) -> dict[str, float | None]:
+    return {str(k): round(float(v), 4) if np.isfinite(v) else None for k, v in numbers.items()}

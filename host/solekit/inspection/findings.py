@@ -1,0 +1,126 @@
+"""The facts about a file, as plain data that prints as JSON."""
+
+from typing import Any
+
+import numpy as np
+
+from solekit.errors import SolekitError
+from solekit.formats import Contents
+from solekit.formats.names import listed
+from solekit.inspection.cells import dead_cells, saturated_cells
+from solekit.lab.contacts import contacts, zeroed
+from solekit.recordings import Foot, InsoleRecording, MarkerRecording, PlateRecording
+from solekit.signals import gaps
+from solekit.strike.steps import detect_steps
+
+Findings = dict[str, Any]
+
+
+def inspect(contents: Contents) -> Findings:
+    """Describe what `read_file` found. `problems` has a sentence for each thing that is wrong."""
+    findings: Findings = {
+        "format": contents.format,
+        "rate_hz": contents.rate_hz,
+        "frames": contents.frames,
+        "channels": list(contents.unnamed),
+        "problems": [contents.advice] if contents.unnamed or contents.rate_hz is None else [],
+    }
+    if contents.insole:
+        _add_insole(findings, contents.insole)
+    if contents.markers:
+        _add_markers(findings, contents.markers)
+    if contents.plates:
+        _add_plates(findings, contents.plates)
+    if recording := contents.insole or contents.plates or contents.markers:
+        findings["channels"] += recording.channels
+    return findings
+
+
+def _add_insole(findings: Findings, insole: InsoleRecording) -> None:
+    problems, unit = findings["problems"], "_n" if insole.calibrated else ""
+    try:
+        sides = detect_steps(insole)["side"]
+    except SolekitError as error:
+        sides = None
+        problems.append(str(error))
+    findings |= {"origin": insole.origin, "calibrated": insole.calibrated, "feet": {}}
+    if not insole.calibrated:
+        problems.append("The cells have no unit, so steps get times but no forces or angles.")
+    for side, foot in insole.feet.items():
+        findings["channels"] += [f"{side}_{cell}{unit}" for cell in foot.layout.cells]
+        facts = findings["feet"][side] = _foot(foot, insole)
+        facts["contacts"] = None if sides is None else int((sides == side).sum())
+        if facts["dropouts"]:
+            problems.append(
+                f"{side}: {facts['missing_samples']} samples are missing, in {facts['dropouts']} "
+                f"dropouts of up to {facts['longest_dropout_s']:g} s."
+            )
+        if facts["repeated_times"]:
+            problems.append(
+                f"{side}: {facts['repeated_times']} rows repeat a time, and are ignored."
+            )
+        if facts["dead_cells"]:
+            problems.append(
+                f"{side}: dead cells, which never change: {listed(facts['dead_cells'])}."
+            )
+        if facts["saturated_cells"]:
+            problems.append(f"{side}: saturated cells: {listed(facts['saturated_cells'])}.")
+    reasons = dict.fromkeys(foot.layout.why_no_zones for foot in insole.feet.values())
+    problems += filter(None, reasons)
+
+
+def _foot(foot: Foot, insole: InsoleRecording) -> Findings:
+    total_n, period_s = foot.total_n, 1 / insole.rate_hz
+    present_s = foot.time_s[~np.isnan(total_n)]
+    if not len(present_s):
+        raise SolekitError(f"{insole.name}: no row has all of a foot's cells. Check its columns.")
+    before_s, after_s = gaps(foot.time_s, total_n, longer_than_s=1.75 * period_s)
+    lost_s = after_s - before_s - period_s
+    return {
+        "layout": foot.layout.name,
+        "cells": len(foot.layout.cells),
+        "start_s": round(float(present_s[0]), 6),
+        "end_s": round(float(present_s[-1]), 6),
+        "peak_force_n": round(float(np.nanmax(total_n)), 1) if insole.calibrated else None,
+        "dropouts": len(lost_s),
+        "missing_samples": int(np.rint(lost_s / period_s).sum()),
+        "longest_dropout_s": round(float(lost_s.max(initial=0)), 4),
+        "repeated_times": foot.repeated_times,
+        "dead_cells": dead_cells(foot),
+        "saturated_cells": saturated_cells(foot),
+    }
+
+
+def _add_markers(findings: Findings, markers: MarkerRecording) -> None:
+    missing = {name: int(np.isnan(xyz[:, 0]).sum()) for name, xyz in markers.positions_mm.items()}
+    findings["channels"] += list(missing)
+    findings["markers"] = {"count": len(missing), "missing_samples": sum(missing.values())}
+    frames = len(markers.time_s)
+    if unseen := [name for name, count in missing.items() if count == frames]:
+        findings["problems"].append(f"Markers that are never seen: {listed(unseen)}.")
+    if gappy := [f"{name} ({n})" for name, n in missing.items() if 0 < n < frames]:
+        findings["problems"].append(f"Markers with missing frames: {listed(gappy)}.")
+
+
+def _add_plates(findings: Findings, recording: PlateRecording) -> None:
+    findings["plates"] = []
+    for plate in recording.plates:
+        vertical_n = zeroed(plate).vertical_n
+        offset_n = float(np.nanmedian(plate.vertical_n - vertical_n))
+        findings["channels"].append(plate.name)
+        findings["plates"].append(
+            {
+                "name": plate.name,
+                "rate_hz": recording.rate_hz,
+                "frames": len(recording.time_s),
+                "up": "xyz"[plate.up_axis],
+                "offset_n": round(offset_n, 1),
+                "peak_force_n": round(float(np.nanmax(vertical_n)), 1),
+                "contacts": len(contacts(recording.time_s, vertical_n).dropna()),
+                "has_centre_of_pressure": plate.moment_nmm is not None,
+            }
+        )
+        if offset_n:
+            findings["problems"].append(
+                f"{plate.name} was not zeroed: it reads {offset_n:.0f} N empty, which is removed."
+            )

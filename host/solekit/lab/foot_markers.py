@@ -1,0 +1,141 @@
+"""Finding the feet among a lab's markers, and which way is up."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from solekit.errors import SolekitError
+from solekit.formats.names import listed
+from solekit.recordings import SIDES, Floats, MarkerRecording, Side
+
+# The usual names without side or punctuation, the most fitting first: those of Fukuchi et al.,
+# Plug-in Gait, the IOR and CAST sets, and OpenSim's examples.
+HEELS = ("heelbottom", "heel", "hee", "cal", "calc", "calcaneus", "fcc", "ca")
+FOREFEET = (
+    *(("mt1", "mt5"), ("mth1", "mth5"), ("fm1", "fm5"), ("met1", "met5"), ("meta1", "meta5")),
+    *(("1mt", "5mt"), ("fmh", "vmh"), ("fm", "vm"), ("toemed", "toelat")),
+    *(("mt2",), ("fm2",), ("smh",), ("toe",), ("toetip",)),
+)
+AXES = {
+    f"{sign}{name}": direction * np.eye(3)[index]
+    for index, name in enumerate("xyz")
+    for sign, direction in (("", 1), ("-", -1))
+}
+
+_BODY_MM = 300  # from the feet: a marker that is surely above them
+
+
+@dataclass(frozen=True)
+class FootMarkers:
+    """The line of a foot runs from `heel` to the midpoint of `forefoot`."""
+
+    heel: str
+    forefoot: tuple[str, ...]
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.heel, *self.forefoot)
+
+
+def find_feet(
+    markers: MarkerRecording, given: Mapping[Side, Sequence[str]] | None = None
+) -> dict[Side, FootMarkers]:
+    """Each foot's markers: those `given` (the heel first), or else those with the usual names."""
+    feet: dict[Side, FootMarkers] = {}
+    for side in SIDES:
+        if given and side in given:
+            if len(given[side]) < 2:
+                raise SolekitError(f"--{side} needs a heel marker and a forefoot marker, or two.")
+            heel, *forefoot = (marker_named(markers, name) for name in given[side])
+            feet[side] = FootMarkers(heel, tuple(forefoot))
+        elif usual := _usual_foot(markers, side):
+            feet[side] = usual
+    if not feet:
+        raise SolekitError(
+            f"{markers.name}: no foot has a heel and a forefoot marker under a usual name. Name "
+            "them, heel first, as in --left LHEE,LMT1,LMT5 --right RHEE,RMT1,RMT5. The markers "
+            f"are {listed(markers.positions_mm, most=80)}."
+        )
+    return feet
+
+
+def marker_named(markers: MarkerRecording, name: str) -> str:
+    """The recording's own spelling of a marker, whatever its case, punctuation and subject."""
+    if name in markers.positions_mm:
+        return name
+    found = [known for known in markers.positions_mm if _bare(known) == _bare(name)]
+    if len(found) != 1:
+        options = listed(found or markers.positions_mm, most=80)
+        problem = "several markers match" if found else "there is no marker"
+        raise SolekitError(f"{markers.name}: {problem} '{name}'. Give one of {options}.")
+    return found[0]
+
+
+def standing_pose(standing: MarkerRecording, trial: MarkerRecording) -> dict[str, Floats]:
+    """Where each marker is in the standing trial, under its name in `trial` if it has one."""
+    in_trial = {_bare(name): name for name in trial.positions_mm}
+    return {
+        name if name in trial.positions_mm else in_trial.get(_bare(name), name): np.nanmedian(
+            xyz, 0
+        )
+        for name, xyz in standing.positions_mm.items()
+        if not np.isnan(xyz).all()
+    }
+
+
+def find_up(markers: MarkerRecording, feet: Mapping[Side, FootMarkers]) -> Floats:
+    """The lab's vertical, from where the body is, or else from how the feet lie and lift."""
+    seen = {n: xyz for n, xyz in markers.positions_mm.items() if not np.isnan(xyz).all()}
+    of_feet = [name for foot in feet.values() for name in foot.names if name in seen]
+    if not of_feet:
+        raise SolekitError(f"{markers.name}: the feet's markers are never seen. Check the export.")
+    from_heel_mm = {}
+    for name, xyz in seen.items():
+        offsets_mm = xyz - seen[of_feet[0]]
+        if not np.isnan(offsets_mm).all():
+            from_heel_mm[name] = np.nanmedian(offsets_mm, axis=0)
+    soles_mm = np.array([from_heel_mm[name] for name in of_feet if name in from_heel_mm])
+    others_mm = np.array(list(from_heel_mm.values())) - soles_mm.mean(axis=0)
+    body_mm = others_mm[np.linalg.norm(others_mm, axis=1) > _BODY_MM]
+    body_mm = np.median(body_mm, axis=0) if len(body_mm) >= 4 else np.zeros(3)
+
+    spread_mm = np.ptp(soles_mm, axis=0)
+    axis = int(np.abs(body_mm).argmax())
+    if abs(body_mm[axis]) > _BODY_MM:
+        return np.sign(body_mm[axis]) * np.eye(3)[axis]
+    flattest, next_flattest, _ = np.argsort(spread_mm)
+    if len(soles_mm) < 3 or spread_mm[next_flattest] < 1.3 * spread_mm[flattest]:
+        raise SolekitError(f"{markers.name}: its markers do not show which way is up. Give --up.")
+    # The lab's origin is on the floor, and the shoes are above it.
+    return np.sign(np.nanmedian(seen[of_feet[0]][:, flattest])) * np.eye(3)[flattest]
+
+
+def axis_named(name: str) -> Floats:
+    if (axis := AXES.get(name.lower().removeprefix("+"))) is None:
+        raise SolekitError(f"'{name}' is no axis. Give --up as one of {', '.join(AXES)}.")
+    return axis
+
+
+def _usual_foot(markers: MarkerRecording, side: Side) -> FootMarkers | None:
+    def find(stem: str) -> str | None:
+        spellings = {form for word in (side, side[0]) for form in (word + stem, stem + word)}
+        found = [name for name in markers.positions_mm if _bare(name) in spellings]
+        if found[1:]:
+            raise SolekitError(
+                f"{markers.name}: {listed(found)} could each be the {side} foot's. Name its "
+                f"markers in full with --{side}."
+            )
+        return next(iter(found), None)
+
+    heel = next(filter(None, map(find, HEELS)), None)
+    for stems in FOREFEET:
+        forefoot = tuple(filter(None, map(find, stems)))
+        if heel and len(forefoot) == len(stems):
+            return FootMarkers(heel, forefoot)
+    return None
+
+
+def _bare(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.rpartition(":")[2]).lower()
