@@ -38,10 +38,10 @@ _FORE_BASELINE = const(5)
 _BASELINE_MOVES = const(6)
 _LAST_MISSING = const(7)
 _LAST_BRIDGED = const(8)
-_DOUBT_AT = const(9)  # tick at which a lasting contact is next searched for a baseline
+_DOUBT_AT = const(9)  # tick at which a foot that never flies is next searched for a baseline
 _DOUBTED_PEAK = const(10)
 _SHORTEST = const(11)  # samples
-_LANDED_SAMPLES = const(12)
+_ANNOUNCE_AT = const(12)
 _STATE_WORDS = const(13)
 
 
@@ -53,11 +53,13 @@ class StepDetector:
     ) -> None:
         self._side = side
         self._step = step
-        self._on_step = on_step
+        self._on_step = self._on_landing = on_step
+        self._landing_samples = 0
         self._heel = words(_HISTORY_MASK + 1)
         self._fore = words(_HISTORY_MASK + 1)
         self._state = state = words(_STATE_WORDS)
         state[_TICK] = state[_LAST_MISSING] = _START - 1
+        state[_DOUBT_AT] = _START + _LEVEL_SAMPLES - 1
         state[_SHORTEST] = max(2, (_SHORTEST_STEP_US + period_us // 2) // period_us)
         self._set_baseline(_BIAS_CN, _BIAS_CN)
 
@@ -67,7 +69,7 @@ class StepDetector:
         `samples` lies between 2 and those of the shortest step, or is zero for never. The
         contact may yet prove too short for a step.
         """
-        self._state[_LANDED_SAMPLES] = samples
+        self._landing_samples = samples
         self._on_landing = on_landing
 
     @micropython.viper
@@ -79,13 +81,13 @@ class StepDetector:
         ptr32(self._fore)[tick & _HISTORY_MASK] = fore = fore_cn + _BIAS_CN
 
         if heel + fore > state[_THRESHOLD]:
-            state[_LAST_LOADED] = tick
             if not state[_FIRST]:
                 self._land()
+            state[_LAST_LOADED] = tick
+            if tick == state[_ANNOUNCE_AT]:
+                self._announce_landing()
             elif tick >= state[_DOUBT_AT]:
                 self._seek_baseline()
-            elif tick - state[_FIRST] + 1 == state[_LANDED_SAMPLES]:
-                self._announce_landing()
         elif state[_FIRST]:
             last = state[_LAST_LOADED]
             if tick - last >= _DEBOUNCE_SAMPLES or last - state[_FIRST] + 1 < state[_SHORTEST]:
@@ -112,12 +114,17 @@ class StepDetector:
     def _land(self) -> None:
         state = self._state
         state[_FIRST] = tick = state[_TICK]
-        state[_DOUBT_AT] = tick + (_LEVEL_SAMPLES - 1 if tick == _START else MAX_SAMPLES)
-        state[_DOUBTED_PEAK] = 0
+        state[_ANNOUNCE_AT] = tick + self._landing_samples - 1
+        # A preload near the threshold comes and goes with the noise, so only a real flight counts.
+        if tick - max(state[_LAST_LOADED], _START) > 2 * _MARGIN_SAMPLES + 1:
+            self._trust_baseline()
+
+    def _trust_baseline(self) -> None:
+        self._state[_DOUBT_AT] = self._state[_TICK] + MAX_SAMPLES
+        self._state[_DOUBTED_PEAK] = 0
 
     def _announce_landing(self) -> None:
-        state = self._state
-        self._fill_step(state[_FIRST], state[_LANDED_SAMPLES])
+        self._fill_step(self._state[_FIRST], self._landing_samples)
         if self._step.has_forces():
             self._on_landing(self._step)
 
@@ -211,12 +218,13 @@ class StepDetector:
         if highest > state[_DOUBTED_PEAK]:
             state[_DOUBTED_PEAK] = highest
 
-        starting = state[_FIRST] == _START
+        starting = state[_BASELINE_MOVES] == 0
         light = 4 * highest < state[_DOUBTED_PEAK] or (starting and highest < _STARTING_PRELOAD_CN)
         if light and highest - lowest < CONTACT_CN:
             state[_LAST_LOADED] = tick - _LEVEL_SAMPLES
             self._lift_off()
             self._set_baseline(heel_sum // _LEVEL_SAMPLES, fore_sum // _LEVEL_SAMPLES)
+            self._trust_baseline()
 
     @micropython.viper
     def _set_baseline(self, heel: int, fore: int) -> object:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from collections.abc import Callable
 
     Listener = Callable[[Step], object]
-    Predict = Callable[[array[float], array[float]], object]
+    Predict = Callable[["array[float]", "array[float]"], object]
 
 
 class StrikeMeter:

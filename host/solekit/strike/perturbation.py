@@ -12,7 +12,8 @@ from solekit_device.resampler import MAX_FORCE_CN
 
 # Each copy of a foot's recording draws one sensor from these.
 _BOUNDARY_SD = 0.04  # of the load, which a zone boundary that lies elsewhere gives to the other
-_MOST_BLUR_S = 0.026  # the SD of a Gaussian, which passes about 5 Hz
+_MOST_CROSSTALK = 0.06  # of each zone's load, which a stiff sole passes to the other
+_MOST_BLUR_S = 0.016  # the SD of a Gaussian, which passes about 8 Hz
 _MOST_LAG_S = 0.005  # the time constant of a soft sensor
 _PACE_SD = 0.12
 _GAIN_SD = 0.12  # of both zones, as for a lighter or heavier runner
@@ -74,7 +75,9 @@ def perturb(run: Run, rng: np.random.Generator) -> Run:
     """Change zone boundary, bandwidth, lag, pace, sampling phase, gain and noise. Angles stay."""
     share = _fore_share(run.zones_n)
     on_both_zones = np.minimum(1, 8 * np.minimum(share, 1 - share))
-    zones_n = _with_share(run.zones_n, share + rng.normal(0, _BOUNDARY_SD) * on_both_zones)
+    share += rng.normal(0, _BOUNDARY_SD) * on_both_zones
+    crosstalk = max(0, rng.uniform(-_MOST_CROSSTALK, _MOST_CROSSTALK))  # none, half of the time
+    zones_n = _with_share(run.zones_n, share + crosstalk * (1 - 2 * share))
 
     blur_samples = max(0.1, rng.uniform(0, _MOST_BLUR_S) * run.rate_hz)
     zones_n = gaussian_filter1d(zones_n, blur_samples, axis=0)

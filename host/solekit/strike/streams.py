@@ -30,12 +30,15 @@ def natural_rate_hz(recording: InsoleRecording) -> float:
             f"{recording.name} is sampled at {recording.rate_hz:.3g} Hz, too slowly to show "
             "steps. Check that its times are in seconds."
         )
-    fast_enough = recording.rate_hz >= _RATE_TOLERANCE * STANDARD_RATE_HZ
-    return STANDARD_RATE_HZ if fast_enough else recording.rate_hz
+    return STANDARD_RATE_HZ if runs_fast_enough(recording, STANDARD_RATE_HZ) else recording.rate_hz
+
+
+def runs_fast_enough(recording: InsoleRecording, rate_hz: float) -> bool:
+    return recording.rate_hz >= _RATE_TOLERANCE * rate_hz
 
 
 def require_rate(recording: InsoleRecording, rate_hz: float) -> None:
-    if recording.rate_hz < _RATE_TOLERANCE * rate_hz:
+    if not runs_fast_enough(recording, rate_hz):
         raise SolekitError(
             f"{recording.name} is sampled at {recording.rate_hz:.4g} Hz, too slowly for a model "
             f"of {rate_hz:.4g} Hz. Record faster, or train a model on recordings of this rate."

@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 from solekit.strike.sampling import sample_rows
 from solekit_codegen.description import Affine, Layer, Model, Network
 
-_TREND_PENALTY = 1e-3  # penalties count against the mean squared error
+_TREND_PENALTY = 0.01  # penalties count against the mean squared error
 _UNITS = 8
 _ITERATIONS = 50
 _RESIDUAL_STEPS = 8000  # more do not change so small a network
