@@ -15,7 +15,7 @@ from solekit_device.viper import const, micropython, ptr32
 _FORE_LEVELS_PCT = (5, 15, 30)
 _TOTAL_LEVELS_PCT = (15, 30, 50)
 _SHARE_TIMES_US = (5_000, 20_000, 40_000, 60_000)
-_LATEST = const(8192)  # half of the stance: with this, every feature lies between 0 and 1
+_LATEST = const(8192)  # half of the stance; every feature is bounded, for the model's integers
 _SECOND_US = const(1_000_000)
 
 RISE_NAMES = (

@@ -5,11 +5,12 @@ import numpy as np
 from solekit.errors import SolekitError
 from solekit.model_file import StoredModel, typical_rows
 from solekit.progress import Progress, silent
-from solekit.strike.confidence import angle_only, covering_deg, undo, with_confidence
+from solekit.strike.assembly import corrected_angle, with_confidence
+from solekit.strike.confidence import covering_deg
 from solekit.strike.examples import AnyDataset, Examples, gather_examples
 from solekit.strike.model import Adaptation, StrikeModel
 from solekit.strike.scores import rmse
-from solekit_codegen.description import Affine, Layer, Model, Network
+from solekit_codegen.description import Affine
 
 FEWEST_STEPS = 5
 _STRETCHES = 5
@@ -53,7 +54,7 @@ def adapt_to(model: StrikeModel, examples: Examples) -> StrikeModel:
             "half_width_deg": max(about.confidence.half_width_deg, covering_deg(errors_deg)),
         }
     )
-    corrected = _plus(angle_only(model.regressor), _correction(features, missed_deg, sd))
+    corrected = corrected_angle(model.regressor, _correction(features, missed_deg, sd))
     adaptation = Adaptation(
         origin=examples.origin,
         data_hash=examples.hash,
@@ -67,12 +68,6 @@ def adapt_to(model: StrikeModel, examples: Examples) -> StrikeModel:
         with_confidence(corrected, confidence),
         np.vstack([model.typical_inputs, typical_rows(features)]),
     )
-
-
-def _plus(angle: Model, correction: Affine) -> Model:
-    mapped = undo(angle.input_map).then(correction)
-    term = Network((Layer(mapped.matrix, mapped.bias),))
-    return Model.of(*angle.terms, term, input_map=angle.input_map)
 
 
 def _correction(features: np.ndarray, missed_deg: np.ndarray, sd: np.ndarray) -> Affine:

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from solekit.errors import SolekitError
-from solekit.strike.confidence import Confidence, with_confidence
+from solekit.strike.assembly import with_confidence
+from solekit.strike.confidence import Confidence
 from solekit.strike.reduced_set import fit_reduced_set
 from solekit.strike.sampling import sample_rows
 from solekit.strike.scores import rmse

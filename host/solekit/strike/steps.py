@@ -22,8 +22,12 @@ def feature_names(features: str) -> list[str]:
 
 def feature_bounds(features: str) -> np.ndarray:
     """The (low, high) that each feature can reach, by its definition."""
-    shortest_pct = 100 / step.MAX_SAMPLES
-    by_prefix = {"peak_rfd_ratio": (0, np.inf), "ln_pct_peak_rfd": np.log([shortest_pct, 100])}
+    by_prefix = {
+        "peak_rfd_ratio": (0, np.inf),
+        "ln_pct_peak_rfd": np.log([100 / step.MAX_SAMPLES, 100]),
+        "time_to_fore": (0, 0.5),
+        "time_to_total": (0, 0.5),
+    }
     names = feature_names(features)
     return np.array([by_prefix.get(name.rpartition("_")[0], (0, 1)) for name in names], float)
 

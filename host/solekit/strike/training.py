@@ -13,7 +13,8 @@ from solekit.datasets import Dataset, FeatureTable, read_dataset
 from solekit.errors import SolekitError
 from solekit.model_file import StoredModel
 from solekit.progress import Progress, silent
-from solekit.strike.confidence import Confidence, Ranges, with_confidence
+from solekit.strike.assembly import with_confidence
+from solekit.strike.confidence import Confidence, Ranges
 from solekit.strike.examples import AnyDataset, Examples, gather_examples
 from solekit.strike.lessons import AUTO, NONE, Augmentation
 from solekit.strike.model import OUTPUTS, AboutStrike, StrikeModel, Validation, compiler_inputs
