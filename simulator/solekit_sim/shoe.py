@@ -36,6 +36,14 @@ class Shoe:
     wall_share: float  # of the load at the very edge, which the side wall carries
     markers_mm: dict[str, np.ndarray]
 
+    @property
+    def true_transform(self) -> tuple[float, float, float]:
+        """The turn in degrees, then the shift in mm, from the insole's axes to the markers'."""
+        heel, mt1, mt5 = (complex(*self.markers_mm[name][:2]) for name in ("HEEL", "MT1", "MT5"))
+        turn = np.exp(-1j * np.angle((mt1 + mt5) / 2 - heel))
+        shift_mm = -heel * turn
+        return float(np.angle(turn, deg=True)), shift_mm.real, shift_mm.imag
+
 
 @dataclass(frozen=True)
 class Loading:

@@ -25,7 +25,8 @@ GROUPS = {"paper": tuple(METHODS)[:5], "all": tuple(METHODS)}
 def method_names(methods: str | Sequence[str]) -> list[str]:
     """Names and groups, as a list or with commas, in the order of `METHODS`."""
     words = methods.split(",") if isinstance(methods, str) else methods
-    names = {name for word in words for name in GROUPS.get(key := word.strip().lower(), [key])}
+    keys = [word.strip().lower() for word in words]
+    names = {name for key in keys for name in GROUPS.get(key, [key])}
     if not names or names - set(METHODS):
         raise SolekitError(
             f"There is no method '{min(names - set(METHODS), default='')}'. "

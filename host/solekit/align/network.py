@@ -63,7 +63,9 @@ class _Problem:
     A row of ones under the inputs, and another under the hidden units, stand for the biases.
     """
 
-    def __init__(self, inputs: np.ndarray, targets: np.ndarray, *, units: int, decay: float):
+    def __init__(
+        self, inputs: np.ndarray, targets: np.ndarray, *, units: int, decay: float
+    ) -> None:
         self.inputs = np.vstack([inputs.T, np.ones(len(inputs))], dtype=np.float32).copy(order="C")
         self.targets = np.ascontiguousarray(targets.T, np.float32)
         self.units = units

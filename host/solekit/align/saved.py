@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
@@ -11,6 +11,8 @@ from solekit.align.insole import Insole
 from solekit.align.shoe_frame import ShoeGeometry
 from solekit.align.table import InputTable
 from solekit.errors import SolekitError
+from solekit.formats import read_insole
+from solekit.layouts import BUILT_IN
 from solekit.model_file import StoredModel, read_model
 from solekit.recordings import Floats, Foot, InsoleRecording, Origin, Side
 
@@ -32,6 +34,7 @@ class AlignerAbout(BaseModel):
     first_count_row: int  # of the table, whose arrays are stored beside this record
     force_scale: float = Field(gt=0)  # the plates' vertical force over the insole's
     floor_mm: float
+    started_together: bool  # whether a trigger started the lab's insoles and cameras
     landmarks_mm: dict[str, Point] = Field(min_length=3, max_length=3)
     cluster_mm: dict[str, Point]
     rmse_ap_mm: float  # the mean over test trials, which the fits that were scored had not seen
@@ -97,6 +100,14 @@ def aligner_in(stored: StoredModel[AlignerAbout], *, name: str) -> SavedAligner:
     except (KeyError, ValueError) as error:
         raise SolekitError(f"{name} is damaged ({error}). Restore it, or align again.") from None
     return SavedAligner(stored, table)
+
+
+def read_for(
+    aligner: SavedAligner, path: str | Path, *, layout: str | None = None, **options: Any
+) -> InsoleRecording:
+    """Like `read_insole`. A layout of the user's own need not be given again."""
+    own = aligner.about.insole.layout
+    return read_insole(path, layout=layout or (None if own.name in BUILT_IN else own), **options)
 
 
 def layout_matches(foot: Foot, insole: Insole) -> bool:

@@ -7,14 +7,16 @@ of the floor that lies under the heel marker in standing. So the sole is the pla
 A CoP on the sole is (ap, ml): forward, and medial. Lab coordinates here have Z up.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from solekit.errors import SolekitError
+from solekit.recordings import Side
 
 _LEFTWARD = {"left": -1, "right": 1}  # the way that medial points
+_STRAY_MM = 45.0  # a landmark this far from where the cluster puts it has another's label
 _STEEPEST_COSINE = 0.35  # at 70 degrees of tilt, a place on the sole says little about the floor
 
 
@@ -22,7 +24,7 @@ _STEEPEST_COSINE = 0.35  # at 70 degrees of tilt, a place on the sole says littl
 class ShoePoses:
     """Where one shoe is in each frame; NaN where its markers were not seen."""
 
-    side: str
+    side: Side
     axes: np.ndarray  # (frames, 3, 3), whose columns are the shoe's axes in the lab
     origin_mm: np.ndarray
 
@@ -56,12 +58,12 @@ class ShoePoses:
 class ShoeGeometry:
     """Where the markers of one shoe are in its own frame."""
 
-    side: str
+    side: Side
     landmarks_mm: Mapping[str, np.ndarray]  # by name: the heel, MT1 and MT5, in this order
     cluster_mm: Mapping[str, np.ndarray]  # three or more, or none
 
     def poses(self, markers_mm: Mapping[str, np.ndarray]) -> ShoePoses:
-        """Follow the shoe. A landmark that is hidden, or was taken off, is rebuilt."""
+        """Follow the shoe. A landmark that is hidden, mislabelled or taken off is rebuilt."""
         frames = len(next(iter(markers_mm.values())))
         unseen = np.full((frames, 3), np.nan)
         seen = np.stack([markers_mm.get(name, unseen) for name in self.landmarks_mm], axis=1)
@@ -69,17 +71,18 @@ class ShoeGeometry:
         if self.cluster_mm:
             cluster = np.stack([markers_mm.get(name, unseen) for name in self.cluster_mm], axis=1)
             rebuilt = _carry(landmarks, np.array(list(self.cluster_mm.values())), cluster)
-            seen = np.where(np.isnan(seen), rebuilt, seen)
+            strayed = np.linalg.norm(seen - rebuilt, axis=2, keepdims=True) > _STRAY_MM
+            seen = np.where(np.isnan(seen) | strayed, rebuilt, seen)
         axes = _marker_axes(seen, self.side) @ _marker_axes(landmarks, self.side).T
         return ShoePoses(self.side, axes, seen[:, 0] - axes @ landmarks[0])
 
 
 def measure_shoe(
-    side: str,
+    side: Side,
     markers_mm: Mapping[str, np.ndarray],
     *,
     landmarks: tuple[str, str, str],
-    cluster: tuple[str, ...],
+    cluster: Sequence[str],
     floor_mm: float,
 ) -> ShoeGeometry:
     """Measure a shoe in the frames where it stands flat: those with its landmarks lowest."""
@@ -107,6 +110,11 @@ def measure_shoe(
     )
 
 
+def z_up(vectors: np.ndarray, up_axis: int) -> np.ndarray:
+    """Lab vectors with their axes cycled until up is last, which keeps them right-handed."""
+    return np.roll(vectors, 2 - up_axis, axis=-1)
+
+
 def best_rotation(source: np.ndarray, target: np.ndarray) -> np.ndarray:
     """The R, never a reflection, for which `source @ R` is nearest to `target`, by SVD.
 
@@ -127,7 +135,7 @@ def _carry(points: np.ndarray, cluster: np.ndarray, moved_cluster: np.ndarray) -
     return carried
 
 
-def _marker_axes(landmarks: np.ndarray, side: str) -> np.ndarray:
+def _marker_axes(landmarks: np.ndarray, side: Side) -> np.ndarray:
     """Equation 2, whose Z points down on a left foot unless its side is declared."""
     heel, mt1, mt5 = np.moveaxis(landmarks, -2, 0)
     forward = _unit((mt1 + mt5) / 2 - heel)

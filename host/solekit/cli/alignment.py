@@ -1,3 +1,150 @@
+"""`solekit align` and `solekit cop`."""
+
+import math
+from pathlib import Path
+from typing import Annotated
+
 import typer
 
+from solekit.cli.output import JsonFlag, SeedOption, progress_bar, show
+from solekit.cli.reading_options import ColumnsOption, LayoutOption, RateOption
+from solekit.errors import SolekitError
+
 commands = typer.Typer()
+
+_METHOD_HELP = (
+    "auto, rigid, mfnn1 to mfnn4, affine or residual; several, with commas; paper (the first "
+    "five); or all."
+)
+
+
+@commands.command()
+def align(
+    lab: Annotated[Path, typer.Argument(help="A folder with a lab.toml.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")],
+    method: Annotated[str, typer.Option(metavar="NAME", help=_METHOD_HELP)] = "auto",
+    kinematics: Annotated[
+        bool, typer.Option("--kinematics", help="Use the foot's tilt too. Not for a board.")
+    ] = False,
+    seed: SeedOption = 0,
+    as_json: JsonFlag = False,
+) -> None:
+    """Fit and compare maps from an insole's centre of pressure to the force plates'.
+
+    Example: solekit align lab -o aligned --method all
+    """
+    from solekit.align.study import align_lab
+
+    with progress_bar() as progress:
+        study = align_lab(
+            lab, output, methods=method, kinematics=kinematics, seed=seed, progress=progress
+        )
+    errors = study.overall.pivot(index="method", columns="measure", values="mean")
+    errors = errors.loc[study.results["method"].unique(), ["rmse_ap_mm", "rmse_ml_mm"]]
+    result = {
+        "origin": study.lab.origin,
+        "participants": study.results["participant"].nunique(),
+        "methods": errors.round(3).to_dict("index"),
+        "results": str(output / "results.csv"),
+        "report": str(output / "report.html"),
+        "aligners": [str(output / name) for name in study.aligners],
+        "notes": study.notes,
+    }
+    origin = "" if study.lab.origin == "recorded" else f", on {study.lab.origin} data"
+    lines = [
+        *study.notes,
+        f"RMSE in mm on frames that were not trained on{origin}:",
+        f"{'':10}{'along':>8}{'across':>8}",
+        *(f"{name:10}{ap:8.1f}{ml:8.1f}" for name, ap, ml in errors.itertuples()),
+        f"Wrote {result['report']}, the tables, and {len(study.aligners)} aligners in "
+        f"{output / 'aligners'}.",
+    ]
+    show(result, "\n".join(lines), as_json=as_json)
+
+
+def _finite(value: float | None) -> float | None:
+    if value is not None and not math.isfinite(value):
+        raise typer.BadParameter("it must be a finite number.")
+    return value
+
+
+@commands.command()
+def cop(
+    recording: Annotated[Path, typer.Argument(help="An insole recording.")],
+    aligner: Annotated[list[Path], typer.Option(help="From `solekit align`; one for each foot.")],
+    markers: Annotated[Path | None, typer.Option(help="Motion capture, for the lab frame.")] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="A .csv, or a .mot for OpenSim.")
+    ] = None,
+    offset: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", callback=_finite, help="Insole time minus marker time."),
+    ] = None,
+    started_together: Annotated[
+        bool, typer.Option("--started-together", help="A trigger started insoles and cameras.")
+    ] = False,
+    floor_mm: Annotated[
+        float | None, typer.Option(callback=_finite, help="The floor's height, if not the plates'.")
+    ] = None,
+    shear: Annotated[Path | None, typer.Option(help="For a .mot: a CSV of level forces.")] = None,
+    vertical_only: Annotated[
+        bool, typer.Option("--vertical-only", help="For a .mot: write zero shear.")
+    ] = False,
+    layout: LayoutOption = None,
+    columns: ColumnsOption = None,
+    rate: RateOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Apply aligners to a trial without plates: the centre of pressure of every frame, as CSV.
+
+    Example: solekit cop walk.asc --aligner aligned/aligners/P01_left_auto.model --markers walk.c3d
+    """
+    from solekit.align.apply import track_cop
+    from solekit.align.export import as_csv, save_mot
+    from solekit.align.saved import load_aligner, read_for
+    from solekit.formats import read_markers
+    from solekit.outputs import staged_file
+
+    for_opensim = output is not None and output.suffix.lower() in (".mot", ".sto")
+    if (shear or vertical_only) and not for_opensim:
+        raise SolekitError("--shear and --vertical-only are for OpenSim. Give -o NAME.mot.")
+    inputs = [path for path in (recording, *aligner, markers, shear) if path]
+    if output and output.exists() and any(map(output.samefile, inputs)):
+        raise SolekitError(f"{output} is one of the inputs. Give another name to write.")
+    aligners = [load_aligner(path) for path in aligner]
+    with progress_bar() as progress:
+        insole = read_for(
+            aligners[0], recording, layout=layout, columns=columns, rate_hz=rate, progress=progress
+        )
+    track = track_cop(
+        insole,
+        aligners,
+        markers=read_markers(markers) if markers else None,
+        offset_s=offset,
+        together=started_together,
+        floor_mm=floor_mm,
+    )
+    if output and for_opensim:
+        save_mot(track, output, shear=shear, vertical_only=vertical_only)
+    elif output:
+        with staged_file(output) as staged:
+            staged.write_text(as_csv(track), encoding="utf-8", newline="\n")
+
+    about, frame = aligners[0].about, "lab" if markers else "shoe"
+    result: dict[str, object] = {
+        "participant": about.participant,
+        "origin": about.origin,
+        "frame": frame,
+        "frames": len(track.rows),
+        "offset_s": track.sync and track.sync.offset_s,
+    }
+    if about.origin != "recorded":
+        typer.echo(f"The aligner was fitted to {about.origin} data.", err=True)
+    if output:
+        text = f"Wrote the CoP of {about.participant}, in the {frame} frame, to {output}."
+        show({**result, "output": str(output)}, text, as_json=as_json)
+    elif as_json:
+        columns_by_name = track.rows.astype(object).where(track.rows.notna(), None).to_dict("list")
+        show({**result, "columns": columns_by_name}, "", as_json=True)
+    else:
+        print(as_csv(track), end="")

@@ -53,3 +53,38 @@ def run(
     }
     text = f"Wrote {len(labels)} simulated steps of {runners} runners to {output}."
     show(result, text, as_json=as_json)
+
+
+@simulate.command()
+def lab(
+    output: Folder,
+    seed: SeedOption = 0,
+    participants: Annotated[int, typer.Option(min=1, max=200, help="How many people.")] = 10,
+    duration_s: Annotated[float, typer.Option(min=3, max=300, help="Of each trial.")] = 15,
+    layout: LayoutName = "pedar99",
+    deformation: Annotated[bool, typer.Option(help="Soles that bend, feet that shift.")] = True,
+    noise: Annotated[bool, typer.Option(help="Faults of cells, plates and cameras.")] = True,
+    trigger: Annotated[bool, typer.Option(help="Start insoles and cameras together.")] = True,
+    as_json: JsonFlag = False,
+) -> None:
+    """Write a lab folder: four lifting tasks twice, with insoles, plates and markers.
+
+    Example: solekit simulate lab -o lab --participants 3
+    """
+    from solekit.simulation.lab import simulate_lab
+
+    with progress_bar() as progress:
+        trials = simulate_lab(
+            output,
+            seed=seed,
+            participants=participants,
+            duration_s=duration_s,
+            layout=layout,
+            deformation=deformation,
+            noise=noise,
+            trigger=trigger,
+            progress=progress,
+        )
+    result = {"lab": str(output), "origin": "simulated", "participants": participants}
+    text = f"Wrote {trials} simulated trials to {output}. Next: solekit align {output} -o aligned"
+    show({**result, "trials": trials}, text, as_json=as_json)

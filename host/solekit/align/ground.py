@@ -1,0 +1,70 @@
+"""What the lab's own instruments say about each foot: where its shoe is, and what pushes on it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from solekit.align.footprints import Footprint, empty_frames, footprint, load_under
+from solekit.align.plates import resampled, without_offset
+from solekit.align.shoe_frame import ShoeGeometry, ShoePoses
+from solekit.align.tracking import follow
+from solekit.errors import SolekitError
+from solekit.recordings import Floats, MarkerRecording, PlateRecording, Side
+
+
+@dataclass(frozen=True, eq=False)
+class FootLoad:
+    """The plates' view of one foot. Force and CoP are NaN unless it is alone on them."""
+
+    vertical_n: Floats
+    cop_mm: Floats  # (ap, ml)
+    tilt_deg: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Ground:
+    """One trial's markers and plates."""
+
+    markers: MarkerRecording  # in the lab's own axes, of which `up_axis` is up
+    up_axis: int
+    plates: PlateRecording  # as `plates.low_passed` gives them
+    shoes: Mapping[Side, ShoeGeometry]
+    sole_mm: tuple[float, float]  # length and width
+
+    @property
+    def floor_mm(self) -> float:
+        return self.plates.plates[0].surface_mm
+
+    def zeroed(self, empty: PlateRecording | None = None) -> "Ground":
+        """Each plate's offset comes from moments when no foot is on it, or else from `empty`."""
+        if empty and len(empty.plates) != len(self.plates.plates):
+            raise SolekitError("empty_plates and this trial differ in their number of plates.")
+        time_s = self.markers.time_s
+        feet = [self._footprint(self._poses(side, time_s)) for side in self.shoes]
+        plates = list(self.plates.plates)
+        for index, sampled in enumerate(resampled(self.plates, time_s)):
+            frames = empty_frames(sampled, feet, rate_hz=self.markers.rate_hz)
+            if frames.any():
+                plates[index] = without_offset(plates[index], sampled, frames)
+            elif empty:
+                plates[index] = without_offset(plates[index], empty.plates[index])
+        return replace(self, plates=replace(self.plates, plates=tuple(plates)))
+
+    def load(
+        self, side: Side, time_s: Floats, *, unloaded: Mapping[Side, np.ndarray] | None = None
+    ) -> FootLoad:
+        """A foot's load at `time_s`. `unloaded` has the frames in which an insole feels nothing."""
+        poses = {each: self._poses(each, time_s) for each in self.shoes}
+        prints = {each: self._footprint(poses[each]) for each in poses}
+        for each in prints.keys() & (unloaded or {}):
+            prints[each] = prints[each].lifted((unloaded or {})[each])
+        foot = prints.pop(side)
+        plate = load_under(foot, next(iter(prints.values()), None), resampled(self.plates, time_s))
+        return FootLoad(plate.vertical_n, poses[side].to_sole(plate.cop_mm), poses[side].tilt_deg)
+
+    def _poses(self, side: Side, time_s: Floats) -> ShoePoses:
+        return follow(self.shoes[side], self.markers, time_s, up_axis=self.up_axis)
+
+    def _footprint(self, poses: ShoePoses) -> Footprint:
+        return footprint(poses, sole_mm=self.sole_mm, floor_mm=self.floor_mm)

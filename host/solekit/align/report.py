@@ -1,0 +1,151 @@
+"""The page about a comparison of aligners: the paper's figures and tables, and CoP paths."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from solekit.align.figures import draw_means, draw_paths
+from solekit.align.statistics import MEASURES
+from solekit.report import Headline, Section, Table, render_page
+from solekit.report.charts import chart
+
+if TYPE_CHECKING:
+    from solekit.align.study import Comparison
+
+_LABELS = {
+    "rmse_ap_mm": "RMSE along, mm",
+    "rmse_ml_mm": "RMSE across, mm",
+    "peak_ap_mm": "Peak error along, mm",
+    "peak_ml_mm": "Peak error across, mm",
+    "r2_ap": "r² along",
+    "r2_ml": "r² across",
+}
+_MOST_TASKS_DRAWN = 6
+
+
+def report_page(comparison: "Comparison") -> str:
+    results, lab = comparison.results, comparison.lab
+    errors = comparison.overall.pivot(index="method", columns="measure", values="mean")
+    best = errors["rmse_ap_mm"].idxmin()
+    sections = [_errors(comparison), _paths(comparison), _tests(comparison)]
+    if comparison.notes:
+        sections.append(Section("Notes", comparison.notes))
+    return render_page(
+        "Centre-of-pressure alignment",
+        [section for section in sections if section.blocks],
+        subtitle=f"Trained for each foot on {', '.join(lab.training_tasks)}, and tested on "
+        "frames that neither the fit nor its tuning saw.",
+        headlines=[
+            Headline(f"{errors['rmse_ap_mm'][best]:.1f} mm", f"RMSE along the foot, {best}"),
+            Headline(f"{errors['rmse_ml_mm'][best]:.1f} mm", f"RMSE across the foot, {best}"),
+            Headline(str(results["participant"].nunique()), "participants"),
+        ],
+        origin=lab.origin,
+    )
+
+
+def _errors(comparison: "Comparison") -> Section:
+    by_task = comparison.means
+    charts = [
+        chart(partial(draw_means, by_task[by_task["measure"] == name], label), f"{label}, by task.")
+        for name, label in _LABELS.items()
+    ]
+    return Section(
+        "Errors",
+        [
+            "Against the plates' CoP, in the shoe frame. Each figure is a mean over participants, "
+            "with its 95% interval where there are several. r² is the squared correlation.",
+            _means_table(comparison.overall, ["method"], "Over all tasks. The best is in bold."),
+            *charts,
+            _means_table(by_task, ["task", "method"], "By task."),
+        ],
+    )
+
+
+def _means_table(table: pd.DataFrame, keys: list[str], caption: str) -> Table:
+    rows, bold = [], set()
+    groups = table.groupby(keys[:-1], sort=False) if keys[1:] else [(None, table)]
+    for _, group in groups:
+        cells = [group[group["measure"] == measure] for measure in MEASURES]
+        for column, (measure, cell) in enumerate(zip(MEASURES, cells, strict=True), len(keys)):
+            badness = np.array(cell["mean"]) * (-1 if measure.startswith("r2") else 1)
+            if len(badness) > 1 and np.isfinite(badness).any():
+                bold.add((len(rows) + int(np.nanargmin(badness)), column))
+        for records in zip(*(cell.to_dict("records") for cell in cells), strict=True):
+            rows.append([*(records[0][key] for key in keys), *map(_with_interval, records)])
+    header = [*(key.capitalize() for key in keys), *_LABELS.values()]
+    return Table(header, rows, caption, bold, text_columns=len(keys))
+
+
+def _with_interval(record: dict) -> str:
+    digits = 2 if record["measure"].startswith("r2") else 1
+    mean, low, high = (f"{record[key]:.{digits}f}" for key in ("mean", "low", "high"))
+    if np.isnan(record["mean"]):
+        return "n/a"
+    return mean if np.isnan(record["low"]) else f"{mean}\n{low} to {high}"
+
+
+def _paths(comparison: "Comparison") -> Section:
+    """One test trial of each task, by the simplest method and by the best."""
+    results = comparison.results
+    methods = [results["method"].iloc[0], results.groupby("method")["rmse_ap_mm"].mean().idxmin()]
+    charts = []
+    for task in list(results["task"].unique())[:_MOST_TASKS_DRAWN]:
+        feet = []
+        for foot, tested in comparison.examples:
+            of_task = [each for each in tested if each.trial.task == task]
+            first = {each.method: each for each in reversed(of_task)}
+            if first:
+                feet.append((foot, [first[method] for method in dict.fromkeys(methods)]))
+        if feet:
+            caption = f"{task}, {feet[0][0].participant}: one test trial, seen from above."
+            charts.append(chart(partial(draw_paths, feet), caption, height_in=3.0))
+    return Section("CoP paths", charts)
+
+
+def _tests(comparison: "Comparison") -> Section:
+    anova, tukey = comparison.anova, comparison.tukey
+    if anova.empty:
+        return Section("Statistics", ["The ANOVA needs two participants who did every task."])
+    rows, bold = [], set()
+    for effect, group in anova.groupby("effect", sort=False):
+        tests = {test["measure"]: test for test in group.to_dict("records")}
+        first = next(iter(tests.values()))
+        bold |= {
+            (len(rows), i) for i, m in enumerate(MEASURES, 1) if m in tests and tests[m]["p"] < 0.05
+        }
+        cells = (_f_test(tests[m]) if m in tests else "n/a" for m in MEASURES)
+        rows.append([f"{effect}\nF({first['df']}, {first['error_df']})", *cells])
+    blocks: list[str | Table] = [
+        "A repeated-measures ANOVA on the logarithms, with side as a factor between feet, as in "
+        "the paper. Participants who lack a task or a side are left out.",
+        Table(
+            ["Effect", *_LABELS.values()], rows, "F and p. Those with p < 0.05 are in bold.", bold
+        ),
+    ]
+    for factor, pairs in tukey[tukey["within_task"] == ""].groupby("factor", sort=False):
+        blocks.append(_tukey_table(pairs, str(factor)))
+    return Section("Statistics", blocks)
+
+
+def _f_test(test: dict) -> str:
+    return f"{test['f']:.2f}\n" + ("p < 0.0001" if test["p"] < 1e-4 else f"p = {test['p']:.2g}")
+
+
+def _tukey_table(pairs: pd.DataFrame, factor: str) -> Table:
+    rows, bold = [], set()
+    for _, group in pairs.groupby(["first", "second"], sort=False):
+        tests = {test["measure"]: test for test in group.to_dict("records")}
+        row = [f"{group['first'].iloc[0]} / {group['second'].iloc[0]}"]
+        for test in map(tests.get, MEASURES):
+            if test and test["significant"]:
+                bold.add((len(rows), len(row)))
+            row.append("{ratio:.2f}\n{low:.2f} to {high:.2f}".format(**test) if test else "n/a")
+        rows.append(row)
+    caption = (
+        f"Tukey's HSD between {factor}s: the ratio of geometric means, with its simultaneous 95% "
+        "interval. Significant ones are in bold."
+    )
+    return Table([f"{factor.capitalize()}s", *_LABELS.values()], rows, caption, bold)

@@ -1,0 +1,170 @@
+"""`solekit align`: fit and compare aligners for every foot in a lab folder."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pandas as pd
+from joblib import Parallel, cpu_count, delayed
+from threadpoolctl import threadpool_limits
+
+from solekit.align.lab_file import Lab, Participant, file_stem, read_lab
+from solekit.align.methods import method_names
+from solekit.align.packing import pack
+from solekit.align.prepare import FootData, prepare
+from solekit.align.protocol import Tested, cross_validate, halved, train
+from solekit.align.saved import AlignerAbout
+from solekit.align.statistics import anova, means, tukey
+from solekit.errors import SolekitError
+from solekit.formats.records import write_records
+from solekit.model_file import StoredModel
+from solekit.outputs import staged_folder
+from solekit.progress import Progress, silent
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """The tables of a study, and what its report draws."""
+
+    lab: Lab
+    results: pd.DataFrame  # a row for each test of a trial by a method
+    means: pd.DataFrame  # by task and method
+    overall: pd.DataFrame  # by method
+    anova: pd.DataFrame
+    tukey: pd.DataFrame
+    aligners: dict[str, StoredModel[AlignerAbout]]  # by the name of its file
+    examples: list[tuple[FootData, list[Tested]]]  # the first participant's feet
+    notes: list[str]
+
+
+def align_lab(
+    lab: str | Path,
+    output: str | Path,
+    *,
+    methods: str | Sequence[str] = "auto",
+    kinematics: bool = False,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Comparison:
+    """Compare `methods`, and write the tables, `report.html`, and a model file for each aligner."""
+    from solekit.align.report import report_page  # loads matplotlib
+
+    with staged_folder(output) as folder:
+        comparison = compare(
+            lab, methods=methods, kinematics=kinematics, seed=seed, progress=progress
+        )
+        progress("Writing the report", 0, 1)
+        for name in ("results", "means", "anova", "tukey"):
+            table: pd.DataFrame = getattr(comparison, name)
+            write_records(folder / f"{name}.csv", table.assign(origin=comparison.lab.origin))
+        for name, aligner in comparison.aligners.items():
+            aligner.save(folder / name)
+        (folder / "report.html").write_text(report_page(comparison), encoding="utf-8")
+    return comparison
+
+
+def compare(
+    lab: str | Path,
+    *,
+    methods: str | Sequence[str] = "auto",
+    kinematics: bool = False,
+    seed: int = 0,
+    progress: Progress = silent,
+) -> Comparison:
+    """Cross-validate each method for each foot, then fit it to all the foot's training trials."""
+    names = method_names(methods)
+    settings, folder = read_lab(lab)
+    people = settings.participants
+    jobs = (
+        delayed(_study)(settings, person, folder.absolute(), names, kinematics, seed, not index)
+        for index, person in enumerate(people)
+    )
+    progress("Aligning participants", 0, len(people))
+    parts: list[_Part] = []
+    workers = min(
+        cpu_count(), (len(people) + 1) // 2
+    )  # a worker takes a participant's time to start
+    for part in Parallel(workers, return_as="generator")(jobs):
+        assert isinstance(part, _Part)
+        parts.append(part)
+        progress("Aligning participants", len(parts), len(people))
+
+    notes = [note for part in parts for note in part.notes]
+    results = pd.DataFrame([row for part in parts for row in part.rows])
+    if results.empty:
+        raise SolekitError(
+            f"No foot can be aligned. {notes[0]} Check that each foot has a plate to itself, that "
+            "markers and plates share their axes, and the timing."
+        )
+    results = results.round(4)
+    return Comparison(
+        lab=settings,
+        results=results,
+        means=means(results),
+        overall=means(results, by=["method"]),
+        anova=anova(results),
+        tukey=tukey(results),
+        aligners={name: model for part in parts for name, model in part.aligners.items()},
+        examples=parts[0].examples,
+        notes=notes,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class _Part:
+    """One participant's share of a `Comparison`."""
+
+    rows: list[dict[str, object]]
+    aligners: dict[str, StoredModel[AlignerAbout]]
+    examples: list[tuple[FootData, list[Tested]]]
+    notes: list[str]
+
+
+@threadpool_limits.wrap(limits=1)  # the matrices are too small to share out
+def _study(
+    lab: Lab,
+    person: Participant,
+    folder: Path,
+    methods: list[str],
+    kinematics: bool,
+    seed: int,
+    as_example: bool,
+) -> _Part:
+    feet, notes = prepare(lab, person, folder)
+    part = _Part([], {}, [], notes)
+    for foot in feet:
+        side, tasks = foot.shoe.side, lab.training_tasks
+        training = [trial for trial in foot.trials if trial.task in tasks]
+        if not training:
+            notes.append(f"{person.name}: the {side} foot has no trial left to train on.")
+            continue
+        if halved(foot.trials, tasks):
+            notes.append(
+                f"{person.name}: the {side} foot has one repetition to train on, so each half of "
+                "a trial is tested by training on the other halves."
+            )
+        all_tested = []
+        for method in methods:
+            tested = cross_validate(method, foot, tasks, kinematics=kinematics, seed=seed)
+            aligner = train(method, foot, training, kinematics=kinematics, seed=seed)
+            name = f"aligners/{file_stem(person.name)}_{side}_{method}.model"
+            part.aligners[name] = pack(aligner, lab, foot, training, tested)
+            all_tested += tested
+        part.rows.extend(_row(foot, each) for each in all_tested)
+        if as_example:
+            part.examples.append((foot, all_tested))
+    return part
+
+
+def _row(foot: FootData, tested: Tested) -> dict[str, object]:
+    return {
+        "participant": foot.participant,
+        "side": foot.shoe.side,
+        "task": tested.trial.task,
+        "method": tested.method,
+        **tested.measures(),
+        "repetition": tested.trial.repetition,
+        "fold": tested.fold,
+        "frames": len(tested.trial.time_s),
+        "choice": tested.choice,
+    }

@@ -1,0 +1,73 @@
+"""How an insole's clock relates to the cameras', when the user gives no offset."""
+
+import numpy as np
+from scipy.signal import correlate, find_peaks
+
+from solekit.align.ground import Ground
+from solekit.align.plates import MIN_FORCE_N
+from solekit.errors import SolekitError
+from solekit.lab.clocks import Sync
+from solekit.lab.sync import synchronise
+from solekit.recordings import Floats, InsoleRecording
+from solekit.signals import sampled_at
+
+_GRID_HZ = 100
+_LONGEST_WITHOUT_DRIFT_S = 60.0  # over which quartz clocks part by a few milliseconds
+_LEAST_OVERLAP = 0.5  # of the most that any offset gives
+_LEAST_LEAD = 2.0  # how much more a rival offset must leave unexplained
+
+
+def sync_by_load(insole: InsoleRecording, ground: Ground) -> Sync:
+    """Match the CoP as well as the force, which hardly changes while someone stands and works.
+
+    A long trial, or one as regular as treadmill running, goes to the method of `solekit sync`.
+    """
+    if np.ptp(ground.markers.time_s) <= _LONGEST_WITHOUT_DRIFT_S:
+        offset_s = _clear_offset_s(insole, ground)
+        if offset_s is not None:
+            return Sync(offset_s, method="forces")
+    try:
+        return synchronise(insole, ground.plates)
+    except SolekitError as error:
+        cause = str(error).partition(" Give --offset")[0]
+        raise SolekitError(f"{cause} In lab.toml, give offset_s or started_together.") from None
+
+
+def _clear_offset_s(insole: InsoleRecording, ground: Ground) -> float | None:
+    lab_s = _grid(ground.markers.time_s)
+    insole_s = _grid(np.concatenate([foot.time_s for foot in insole.feet.values()]))
+    unexplained = []
+    for side, foot in insole.feet.items():
+        load = ground.load(side, lab_s)
+        along = np.where(foot.total_n > MIN_FORCE_N, foot.cop_frac[:, 0], np.nan)
+        for worn, plate in ((foot.total_n, load.vertical_n), (along, load.cop_mm[:, 0])):
+            r = _correlations(sampled_at(insole_s, foot.time_s, worn), plate)
+            if r.any():
+                unexplained.append(1.0001 - r.clip(0, 1) ** 2)
+    if not unexplained:
+        return None
+    misfit = np.log(unexplained).mean(axis=0)
+    dips, _ = find_peaks(-misfit, distance=0.15 * _GRID_HZ)
+    dips = dips[np.argsort(misfit[dips])]
+    rival = misfit[dips[1]] if len(dips) > 1 else 0.0
+    if not len(dips) or rival - misfit[dips[0]] < np.log(_LEAST_LEAD):
+        return None
+    before, at, after = np.exp(misfit[dips[0] - 1 : dips[0] + 2])
+    shift = dips[0] - (len(lab_s) - 1) + (before - after) / (2 * (before - 2 * at + after))
+    return float(insole_s[0] - lab_s[0] + shift / _GRID_HZ)
+
+
+def _correlations(a: Floats, b: Floats) -> Floats:
+    """Pearson's r at every shift, over the samples that both have; 0 where those are few."""
+    (a0, a1, a2), (b0, b1, b2) = (
+        [np.isfinite(v) * 1.0, *np.nan_to_num([v, v * v])] for v in (a, b)
+    )
+    pairs = ((a0, b0), (a1, b0), (a0, b1), (a2, b0), (a0, b2), (a1, b1))
+    n, sum_a, sum_b, sum_aa, sum_bb, sum_ab = (correlate(*pair, method="fft") for pair in pairs)
+    spread = (n * sum_aa - sum_a**2) * (n * sum_bb - sum_b**2)
+    enough = (n > max(_LEAST_OVERLAP * n.max(), _GRID_HZ / 4)) & (spread > 0)
+    return np.where(enough, (n * sum_ab - sum_a * sum_b) / np.sqrt(np.where(enough, spread, 1)), 0)
+
+
+def _grid(time_s: Floats) -> Floats:
+    return np.arange(time_s.min(), time_s.max(), 1 / _GRID_HZ)

@@ -1,0 +1,122 @@
+"""Finding each shoe among a lab's markers, and following it through a trial."""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+
+import numpy as np
+
+from solekit.align.lab_file import ShoeMarkers
+from solekit.align.shoe_frame import ShoeGeometry, ShoePoses, measure_shoe, z_up
+from solekit.errors import SolekitError
+from solekit.formats.names import listed
+from solekit.lab.clocks import Sync
+from solekit.lab.foot_markers import find_feet, marker_named
+from solekit.recordings import SIDES, Floats, InsoleRecording, MarkerRecording, Side
+from solekit.signals import sampled_at
+
+_ROUNDING_S = 0.001  # of the times in text files
+_CLUSTER_REACH_MM = 250  # from the heel
+_SWAPPED = "See whether the first and fifth metatarsal heads, or left and right, are swapped."
+
+
+def measure_shoes(
+    standing: MarkerRecording, named: Mapping[Side, ShoeMarkers], *, up_axis: int, floor_mm: float
+) -> dict[Side, ShoeGeometry]:
+    """Every shoe whose markers are `named`, or have the usual names."""
+    positions_mm = {name: z_up(path, up_axis) for name, path in standing.positions_mm.items()}
+    shoes: dict[Side, ShoeGeometry] = {}
+    for side in SIDES:
+        names = named.get(side, ShoeMarkers())
+        if landmarks := _landmarks(standing, side, names):
+            cluster = [marker_named(standing, name) for name in names.cluster or ()]
+            shoes[side] = measure_shoe(
+                side,
+                positions_mm,
+                landmarks=landmarks,
+                cluster=cluster or _usual_cluster(standing, side, heel=landmarks[0]),
+                floor_mm=floor_mm,
+            )
+    return shoes
+
+
+def no_shoe(standing: MarkerRecording, side: Side) -> SolekitError:
+    return SolekitError(
+        f"{standing.name} does not show the {side} heel, MT1 and MT5 under their usual names. "
+        f"Give a static trial, or name them under [markers.{side}] in lab.toml. The markers are "
+        f"{listed(standing.positions_mm, most=60)}."
+    )
+
+
+def follow(
+    shoe: ShoeGeometry, markers: MarkerRecording, time_s: Floats, *, up_axis: int
+) -> ShoePoses:
+    """A shoe at `time_s` on the markers' clock, with Z up."""
+    nearest_s = time_s.clip(markers.time_s[0], markers.time_s[-1])
+    time_s = np.where(np.abs(nearest_s - time_s) < _ROUNDING_S, nearest_s, time_s)
+    paths_mm = _paths_mm(shoe, markers)
+    return shoe.poses(
+        {name: z_up(sampled_at(time_s, markers.time_s, p), up_axis) for name, p in paths_mm.items()}
+    )
+
+
+def started_together(insole: InsoleRecording, markers: MarkerRecording) -> Sync:
+    """A trigger starts both, so their first samples coincide, whatever each calls that time."""
+    first_s = min(foot.time_s[0] for foot in insole.feet.values())
+    return Sync(float(first_s - markers.time_s[0]), method="trigger")
+
+
+def up_axis_of(shoe: ShoeGeometry, markers: MarkerRecording) -> int:
+    """The lab's vertical: the axis along which the sole most often faces."""
+    normals = shoe.poses(_paths_mm(shoe, markers)).axes[:, :, 2]
+    normals = normals[np.isfinite(normals).all(axis=1)]
+    if not len(normals):
+        raise SolekitError(f"{markers.name}: the {shoe.side} shoe is never seen. Fill the gaps.")
+    typical = np.median(normals, axis=0)
+    if typical.max() < -typical.min():
+        raise SolekitError(f"{markers.name}: the {shoe.side} shoe is upside down. {_SWAPPED}")
+    return int(typical.argmax())
+
+
+def _paths_mm(shoe: ShoeGeometry, markers: MarkerRecording) -> dict[str, Floats]:
+    """The shoe's markers that a trial has, which must be all its landmarks or all its cluster."""
+    paths_mm = {}
+    for name in {**shoe.landmarks_mm, **shoe.cluster_mm}:
+        with suppress(SolekitError):
+            paths_mm[name] = markers.positions_mm[marker_named(markers, name)]
+    missing = [name for name in shoe.landmarks_mm if name not in paths_mm]
+    if missing and not (shoe.cluster_mm and shoe.cluster_mm.keys() <= paths_mm.keys()):
+        cluster = listed(shoe.cluster_mm) or f"name one under [markers.{shoe.side}] in lab.toml"
+        raise SolekitError(
+            f"{markers.name} has no marker {listed(missing)}, and no whole cluster to rebuild "
+            f"from ({cluster})."
+        )
+    return paths_mm
+
+
+def _landmarks(
+    standing: MarkerRecording, side: Side, names: ShoeMarkers
+) -> tuple[str, str, str] | None:
+    if names.heel and names.mt1 and names.mt5:
+        heel, mt1, mt5 = (marker_named(standing, n) for n in (names.heel, names.mt1, names.mt5))
+        return heel, mt1, mt5
+    with suppress(SolekitError, KeyError, ValueError):  # no such foot, or one forefoot marker
+        heel, mt1, mt5 = find_feet(standing)[side].names
+        return heel, mt1, mt5
+    return None
+
+
+def _usual_cluster(standing: MarkerRecording, side: Side, *, heel: str) -> list[str]:
+    """Markers named like `L.Shoe1` or `left_foot_a`. The heel's stands in for a missing third."""
+    stem, word = "(shoe|foot|cluster|heel)", f"({side}|{side[0]})"
+    pattern = rf"(.*:)?({word}[\W_]*{stem}.*|{stem}.*[\W_]{word})"
+    found = [
+        name
+        for name, path_mm in standing.positions_mm.items()
+        if name != heel
+        and re.fullmatch(pattern, name, re.IGNORECASE)
+        and (
+            np.linalg.norm(path_mm - standing.positions_mm[heel], axis=1) < _CLUSTER_REACH_MM
+        ).any()
+    ]
+    return found if len(found) >= 3 else [*found, heel] if len(found) == 2 else []
