@@ -166,9 +166,9 @@ def training_text(trained: "Training") -> str:
         _examples_text(trained.examples),
         f"Model {about.family}, features {about.features}, augmentation {about.augment}. "
         f"On unseen runners, in {validation.folds} folds:",
-        "                 RMSE, deg       bytes",
-        f"  full model     {validation.full_rmse_deg:9.2f} {trained.full_bytes:11,}",
-        f"  for the board  {validation.rmse_deg:9.2f} {trained.bytes:11,}",
+        "                 RMSE, deg   bytes, at most",
+        f"  full model     {validation.full_rmse_deg:9.2f} {trained.full_bytes:16,}",
+        f"  for the board  {validation.rmse_deg:9.2f} {trained.bytes:16,}",
         *_score_lines(validation),
     ]
     return "\n".join(lines)

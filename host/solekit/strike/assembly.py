@@ -1,14 +1,24 @@
 """An angle model and its confidence as one model, so that the board computes all three outputs.
 
-The confidence is a layer of rectifiers, two a feature. Every term costs a board about a kilobyte
-of code, so the angle's linear part moves into that layer too, as `relu(t) - relu(-t)`.
+The confidence is always the last term, and takes whichever form costs the board least.
 """
 
 import numpy as np
 
 from solekit.strike.confidence import WIDENING, Confidence
-from solekit_codegen.description import Affine, Layer, Model, Network, Term
+from solekit_codegen.description import (
+    LEAF,
+    Affine,
+    KernelExpansion,
+    Layer,
+    Model,
+    Network,
+    Term,
+    TreeEnsemble,
+)
 from solekit_codegen.rewriting import with_outputs_mapped
+
+_NOVELTY_PAST_A_FENCE = 2
 
 
 def with_confidence(angle: Model, confidence: Confidence) -> Model:
@@ -16,23 +26,11 @@ def with_confidence(angle: Model, confidence: Confidence) -> Model:
     terms = with_outputs_mapped(angle.terms, angle.output_map)
     linear = [term for term in terms if _is_linear(term)]
     others = tuple(term for term in terms if not _is_linear(term))
-
-    ranges, half_width_deg = confidence.ranges, confidence.half_width_deg
-    unmapped = _undo(angle.input_map)
-    above = unmapped.then(Affine.standardising(ranges.high, ranges.sd))
-    below = unmapped.then(Affine.standardising(ranges.low, np.negative(ranges.sd)))
-    per_excess = np.array([0, WIDENING * half_width_deg, 1]) / confidence.tolerated_excess
-    units, readout = [above, below], [per_excess] * (2 * len(ranges.sd))
-    if linear:
-        trend = _linear_part(linear)
-        units += [trend, Affine(-trend.weights, -trend.bias)]
-        readout += [np.array([1, 0, 0]), np.array([-1, 0, 0])]
-
-    rectifiers = Layer(
-        np.hstack([unit.matrix for unit in units]), np.hstack([unit.bias for unit in units]), "relu"
-    )
-    last = Network((rectifiers, Layer(np.array(readout), np.array([0, half_width_deg, 0]))))
-    widened = with_outputs_mapped(others, Affine(np.eye(1, 3), np.zeros(3))) if others else []
+    if not linear and isinstance(others[0], KernelExpansion):
+        last = _fences(confidence, angle.input_map)
+    else:
+        last = _rectifiers(confidence, angle.input_map, linear)
+    widened = with_outputs_mapped(others, Affine(np.eye(1, 3), np.zeros(3)))
     return Model.of(*widened, last, input_map=angle.input_map)
 
 
@@ -42,6 +40,56 @@ def corrected_angle(model: Model, correction: Affine) -> Model:
     parts = _linear_part([last]), _undo(model.input_map).then(correction)
     linear = (Network((Layer(part.matrix, part.bias),)) for part in parts)
     return Model.of(*others, *linear, input_map=model.input_map)
+
+
+def _rectifiers(confidence: Confidence, input_map: Affine, linear: list[Term]) -> Network:
+    """Two units a feature measure its excess, above and below.
+
+    Every term costs about a kilobyte of code, so `linear` joins them, as `relu(t) - relu(-t)`.
+    """
+    ranges, unmapped = confidence.ranges, _undo(input_map)
+    units = [
+        unmapped.then(Affine.standardising(ranges.high, ranges.sd)),
+        unmapped.then(Affine.standardising(ranges.low, np.negative(ranges.sd))),
+    ]
+    usual, per_novelty = _outputs(confidence)
+    readout = [per_novelty / confidence.tolerated_excess] * (2 * len(ranges.sd))
+    if linear:
+        trend = _linear_part(linear)
+        units += [trend, Affine(-trend.weights, -trend.bias)]
+        readout += [np.array([1, 0, 0]), np.array([-1, 0, 0])]
+    weights, bias = np.hstack([u.matrix for u in units]), np.hstack([u.bias for u in units])
+    return Network((Layer(weights, bias, "relu"), Layer(np.array(readout), usual)))
+
+
+def _fences(confidence: Confidence, input_map: Affine) -> TreeEnsemble:
+    """A tree a feature, which asks whether its excess alone is more than is tolerated.
+
+    This is coarser than rectifiers, which would cost as much as a shrunk SVM itself.
+    """
+    ranges, (usual, per_novelty) = confidence.ranges, _outputs(confidence)
+    margin = confidence.tolerated_excess * np.array(ranges.sd)
+    low, high = input_map(np.array([ranges.low - margin, ranges.high + margin])).astype(np.float32)
+    # Each tree's nodes: the low fence, below it, the high fence, between them, above it.
+    features, leaf, unused = np.arange(len(low)), np.full(len(low), LEAF), np.zeros_like(low)
+    roots = 5 * features
+    novelty = np.tile([0, 1, 0, 0, 1], len(low)) * _NOVELTY_PAST_A_FENCE
+    return TreeEnsemble(
+        roots=roots,
+        feature=np.column_stack([features, leaf, features, leaf, leaf]).ravel(),
+        threshold=np.column_stack([low, unused, high, unused, unused]).ravel(),
+        left=np.add.outer(roots, [1, 0, 3, 0, 0]).ravel(),
+        right=np.add.outer(roots, [2, 0, 4, 0, 0]).ravel(),
+        value=np.outer(novelty, per_novelty),
+        bias=usual,
+        n_inputs=len(low),
+    )
+
+
+def _outputs(confidence: Confidence) -> tuple[np.ndarray, np.ndarray]:
+    """The outputs for a usual step, and what each unit of novelty adds to them."""
+    half_width_deg = confidence.half_width_deg
+    return np.array([0, half_width_deg, 0]), np.array([0, WIDENING * half_width_deg, 1])
 
 
 def _is_linear(term: Term) -> bool:

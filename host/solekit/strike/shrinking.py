@@ -6,6 +6,7 @@ validated with it. Compiling afterwards only translates.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
@@ -20,11 +21,13 @@ from solekit_codegen import Model, tuned_size_bytes
 from solekit_codegen.description import KernelExpansion
 
 MAX_CENTRES = 300
+BOARD_ERROR_DEG = 0.02  # what compiling may add
 
 # Sizes are tried in steps of this factor, from a usual one, and at most this far either way.
 _GROWTH = 1.5
 _FURTHEST = 20
 
+_RIDGES = (1e-4, 3e-4, 1e-3)
 _IMITATED_STEPS = 3000
 _JITTER = 0.1  # in standard deviations of each feature
 
@@ -38,6 +41,7 @@ class Shrinker:
     confidence: Confidence  # goes to the board too, so it counts towards the size
     features: np.ndarray
     fsa_deg: np.ndarray
+    compiler_inputs: np.ndarray
     seed: int
 
     def shrink(self, *, max_bytes: int, tolerance_deg: float, distil: bool) -> Model:
@@ -75,7 +79,13 @@ class Shrinker:
         return small
 
     def _reduced_set(self, size: float) -> Model:
-        return fit_reduced_set(*self._imitated(), centres=_scaled(16, size), seed=self.seed)
+        """With the least ridge that lets 16-bit words do, as wider ones are five times slower."""
+        imitated, centres = self._imitated(), _scaled(14, size)
+        fits = (
+            fit_reduced_set(*imitated, centres=centres, ridge=r, seed=self.seed) for r in _RIDGES
+        )
+        closest = next(fits)
+        return next(filter(self._is_narrow, chain([closest], fits)), closest)
 
     def _network(self, size: float) -> Model:
         student = Recipe("mlp", {"hidden_layer_sizes": [_scaled(8, size)], "max_iter": 200})
@@ -100,10 +110,22 @@ class Shrinker:
 
     def _fits(self, angle: Model, max_bytes: int) -> bool:
         centres = sum(term.width for term in angle.terms if isinstance(term, KernelExpansion))
-        return centres <= MAX_CENTRES and self._bytes(angle) <= max_bytes
+        return (
+            centres <= MAX_CENTRES
+            and tuned_size_bytes(angle) <= max_bytes  # a quick lower bound
+            and self._bytes(angle) <= max_bytes
+        )
+
+    def _is_narrow(self, angle: Model) -> bool:
+        return board_bytes(angle, self.compiler_inputs) == tuned_size_bytes(angle)
 
     def _bytes(self, angle: Model) -> int:
-        return tuned_size_bytes(with_confidence(angle, self.confidence))
+        return board_bytes(with_confidence(angle, self.confidence), self.compiler_inputs)
+
+
+def board_bytes(model: Model, compiler_inputs: np.ndarray) -> int:
+    """A little more than the `c` or the `python` back end takes, on any board."""
+    return tuned_size_bytes(model, compiler_inputs, max_error=BOARD_ERROR_DEG)
 
 
 def _scaled(usual: int, size: float) -> int:

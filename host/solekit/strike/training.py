@@ -19,7 +19,7 @@ from solekit.strike.examples import AnyDataset, Examples, gather_examples
 from solekit.strike.lessons import AUTO, NONE, Augmentation
 from solekit.strike.model import OUTPUTS, AboutStrike, StrikeModel, Validation, compiler_inputs
 from solekit.strike.scores import rmse, score
-from solekit.strike.shrinking import Shrinker
+from solekit.strike.shrinking import Shrinker, board_bytes
 from solekit.strike.steps import feature_names
 from solekit.strike.tuning import CANDIDATES, Recipe, folds_by_runner, tune
 from solekit_codegen import Model, tuned_size_bytes
@@ -45,7 +45,7 @@ class Training:
     examples: Examples
     folds: tuple[Fold, ...]
     held_out: np.ndarray  # each step's `OUTPUTS`, from the fold that did not see its runner
-    bytes: int  # on the board, under the tuned back ends
+    bytes: int  # on the board at most, under the tuned back ends
     full_bytes: int
 
 
@@ -73,7 +73,8 @@ class Plan:
         features, fsa_deg = self.augmentation.lesson(examples, rows)
         confidence = Confidence.calibrated(Ranges.of(features), tuning.errors_deg, tuning.excess)
         full = tuning.recipe.fit(features, fsa_deg, seed)
-        small = Shrinker(full, tuning.recipe, confidence, features, fsa_deg, seed).shrink(
+        inputs = compiler_inputs(examples.features[rows], self.augmentation.features)
+        small = Shrinker(full, tuning.recipe, confidence, features, fsa_deg, inputs, seed).shrink(
             max_bytes=self.max_bytes,
             tolerance_deg=_SHRINKING_TOLERANCE * tuning.rmse_deg,
             distil=self.distil,
@@ -154,7 +155,7 @@ def train(
         )
         for (_, rows), fit in zip(folds, fits, strict=True)
     )
-    sizes = tuned_size_bytes(final.small), tuned_size_bytes(final.full)
+    sizes = board_bytes(final.small, stored.typical_inputs), tuned_size_bytes(final.full)
     return Training(stored, examples, kept, held_out, *sizes)
 
 

@@ -29,7 +29,7 @@ CANDIDATES: Mapping[str, Sequence[Settings]] = {
     "mlp": [{"hidden_layer_sizes": [8], "alpha": alpha} for alpha in (3.0, 0.5)],
     "svm": [
         {"C": c, "gamma": gamma, "epsilon": 0.2}
-        for c, gamma in ((3.0, 0.01), (1.0, 0.03), (3.0, 0.03), (1.0, 0.1))
+        for c, gamma in ((3.0, 0.01), (2.0, 0.03), (1.0, 0.1))
     ],
     "xgb": [_BOOSTING | {"colsample_bynode": 0.4, "max_depth": depth} for depth in (3, 5)],
     "rf": [_FOREST | {"min_samples_leaf": leaf} for leaf in (10, 3)],
