@@ -1,0 +1,170 @@
+"""Following a running board, through unplugging and restarts, without ever disturbing its run."""
+
+import json
+import struct
+import time
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
+from threading import Event
+from typing import Any
+
+import numpy as np
+
+from solekit.board.connection import Board, SilentBoardError
+from solekit.board.logs import forces_n, run_steps
+from solekit.board.ports import Port, connect
+from solekit.board.watching import watch
+from solekit.errors import SolekitError
+from solekit.layouts import Layout
+from solekit.live.monitor import Health, Monitor, Setup
+from solekit.recordings import SIDES, Side
+from solekit.runs.band import Band
+from solekit_device import messages
+
+_STATUS_EVERY_S = 1.0
+_RETRY_EVERY_S = 0.5
+_LOW_LOG_MINUTES = 10
+_LOST = "The board does not answer. Check its cable: the view goes on when it is back."
+
+Json = Mapping[str, Any]
+
+
+class BoardSource:
+    """Raises `SolekitError` at once if there is no board to follow. Later, it waits for one."""
+
+    def __init__(self, port: Port, monitor: Monitor) -> None:
+        self._port, self._monitor = port, monitor
+        self._band: bytes | None = None  # as the view last set it
+        self._band_is_due = Event()
+        self._description: Json = {}
+        self._attached = False
+        with ExitStack() as opened:
+            self._board = opened.enter_context(connect(port))
+            self._begin(self._board.status())
+            self._opened = opened.pop_all()
+
+    def set_band(self, band: Band) -> None:
+        if not self._attached:
+            raise SolekitError("The board is not connected, so its band stays as it was.")
+        if self._status["state"] != "ready":
+            raise SolekitError("The board is not calibrated. Run `solekit calibrate`.")
+        self._band = struct.pack("<2f", band.low_deg, band.high_deg)
+        self._band_is_due.set()
+
+    def follow(self, stop: Event) -> None:
+        while not stop.is_set():
+            with suppress(SolekitError):
+                if not self._attached:
+                    self._board = self._opened.enter_context(connect(self._port))
+                while not stop.is_set():
+                    if not self._attached:
+                        self._begin(_ask(self._board, messages.HELLO, messages.STATUS))
+                    self._stream(stop)
+                    self._attached = False
+            self.close()
+            if not stop.is_set():
+                self._monitor.health(Health("lost", [_LOST]))
+                stop.wait(_RETRY_EVERY_S)
+
+    def close(self) -> None:
+        self._attached = False
+        self._opened.close()
+
+    def _begin(self, status: Json) -> None:
+        if status["state"] == "replay_only":
+            raise SolekitError("The board has no sensors. Run `solekit flash --profile FILE`.")
+        description = _ask(self._board, messages.DESCRIBE, messages.DESCRIPTION)
+        if description != self._description:
+            self._band = None
+        elif self._band:  # a restart forgets it
+            self._band_is_due.set()
+        self._description = description
+        self._layout = Layout.from_json(description["layout"])
+        self._sides: list[Side] = [SIDES[side] for side in description["sides"]]
+        setup = Setup(
+            source=self._board.port,
+            runner=description["runner"] or "",
+            phase=description["phase"] or "",
+            layouts=dict.fromkeys(self._sides, self._layout),
+            origin="simulated" if description["virtual"] else "recorded",
+            model=description["strike"]["hash"],
+            caveat=description["strike"]["caveat"],
+        )
+        self._monitor.begin(setup)
+        self._show_status(status)
+        self._attached = True
+
+    def _stream(self, stop: Event) -> None:
+        """Pass on the board's frames, until `stop` is set or the board has started anew."""
+        board, status_due = self._board, time.monotonic() + _STATUS_EVERY_S
+        # A board that is not calibrated has no forces, and its readings show that it is there.
+        watched = messages.FORCES if self._status["state"] == "ready" else messages.READINGS
+        for kind, payload in watch(board, watched):
+            if kind == messages.RUN_STEP:
+                (step,) = run_steps(payload, self._description["strike"]["period_us"]).to_dict(
+                    "records"
+                )
+                self._monitor.step(step)
+            elif kind == messages.FORCES:
+                self._show_forces(payload)
+            elif kind == messages.STATUS:
+                status = json.loads(payload)
+                if status.get("time_ms", -1) < self._status["time_ms"]:
+                    return
+                self._show_status(status)
+            if self._band and self._band_is_due.is_set():
+                self._band_is_due.clear()
+                board.send(messages.SET_BAND, self._band)
+            if time.monotonic() >= status_due:
+                status_due = time.monotonic() + _STATUS_EVERY_S
+                board.send(messages.HELLO)
+            if stop.is_set():
+                return
+
+    def _show_forces(self, payload: bytes) -> None:
+        feet, cells = len(self._sides), len(self._layout.cells)
+        frame = np.dtype(
+            [("ms", "<u4"), ("force", "<u2", (feet, cells)), ("cop", "<f4", (feet, 2))]
+        )
+        (sample,) = np.frombuffer(payload, frame)
+        aligned = zip(self._sides, sample["cop"], strict=True)
+        self._monitor.forces(
+            dict(zip(self._sides, forces_n(sample["force"]), strict=True)),
+            {side: cop_mm for side, cop_mm in aligned if not np.isnan(cop_mm[0])},
+        )
+
+    def _show_status(self, status: Json) -> None:
+        self._status = status
+        faulty: dict[Side, list[str]] = {side: [] for side in self._sides}
+        for index in status.get("faulty_cells", []):
+            foot, cell = divmod(index, len(self._layout.cells))
+            faulty[self._sides[foot]].append(self._layout.cells[cell])
+        problems = [
+            f"Check the {side} foot's {', '.join(cells)}: cut, shorted or saturated."
+            for side, cells in faulty.items()
+            if cells
+        ]
+        details = [
+            f"{self._description['rate_hz']} Hz",
+            f"{status['gaps']:,} gaps",
+            f"{status['overruns']:,} overruns",
+            f"{self._board.decoder.lost:,} frames lost",
+        ]
+        if status["state"] != "ready":
+            problems.append("The board is not calibrated for a runner. Run `solekit calibrate`.")
+        else:
+            details.append(f"{status['log_minutes_left']:,} min of log left")
+            if status["log_minutes_left"] < _LOW_LOG_MINUTES:
+                state = "full" if status["log_full"] else "nearly full"
+                problems.append(f"The board's log is {state}. Run `solekit download --erase`.")
+        self._monitor.bands(status.get("bands_deg", [None, None]))
+        self._monitor.health(Health("live", problems, details, faulty))
+
+
+def _ask(board: Board, question: int, answer: int) -> Json:
+    """Unlike `Board.status`, this never restarts a board that is slow to answer."""
+    board.send(question)
+    with suppress(SilentBoardError):
+        return json.loads(board.expect(answer))
+    board.send(question)  # the link drops frames for which it has no room
+    return json.loads(board.expect(answer))

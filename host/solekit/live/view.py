@@ -1,0 +1,122 @@
+"""Starting and ending a live view."""
+
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event, Thread
+from typing import TYPE_CHECKING, Protocol
+
+from solekit.errors import SolekitError
+from solekit.live.monitor import Monitor
+from solekit.live.server import LiveServer
+from solekit.recordings import InsoleRecording
+from solekit.runs.band import Band
+from solekit.strike import StrikeModel
+
+if TYPE_CHECKING:
+    from solekit.board.ports import Port
+
+SPEEDS = (0.01, 1000)
+_POLL_S = 0.1
+
+
+class Source(Protocol):
+    def set_band(self, band: Band) -> None: ...
+
+    def follow(self, stop: Event) -> None: ...
+
+    def close(self) -> None: ...
+
+
+@dataclass(frozen=True)
+class LiveView:
+    url: str
+    monitor: Monitor  # its `feed` has the news, and `record` starts and ends a file
+    set_band: Callable[[Band], None]  # takes the band's ends as angles
+    _following: Future[None]
+
+    def is_running(self) -> bool:
+        return not self._following.done()
+
+    def wait(self) -> None:
+        """Until a replay without a loop ends, or else until Ctrl-C."""
+        while self.is_running():
+            wait([self._following], _POLL_S)  # on Windows, a long wait is deaf to Ctrl-C
+
+
+def view_board(
+    port: "Port" = None,
+    *,
+    band: Band | None = None,
+    folder: str | Path = ".",
+    record: bool = False,
+    http_port: int = 0,
+) -> AbstractContextManager[LiveView]:
+    """Serve the page for a running board, for the length of a `with` block.
+
+    Args:
+        band: Replaces the board's own, until its next start without this view.
+        folder: Where recordings of the steps go. With `record`, one starts at once.
+        http_port: The page's port on this computer; by default any that is free.
+    """
+    from solekit.live.from_board import BoardSource
+
+    if band and band.relative:
+        raise SolekitError(
+            "A running board takes a band only as angles. Add --absolute, or set a relative band "
+            "with `solekit start`."
+        )
+    return _view(lambda monitor: BoardSource(port, monitor), band, Path(folder), record, http_port)
+
+
+def view_recording(
+    recording: InsoleRecording,
+    *,
+    model: StrikeModel | None = None,
+    band: Band | None = None,
+    speed: float = 1.0,
+    loop: bool = True,
+    folder: str | Path = ".",
+    record: bool = False,
+    http_port: int = 0,
+) -> AbstractContextManager[LiveView]:
+    """As `view_board`, for a recording that is played at `speed` times its own."""
+    from solekit.live.from_recording import ReplaySource
+
+    if not SPEEDS[0] <= speed <= SPEEDS[1]:
+        raise SolekitError(f"The speed must be from {SPEEDS[0]} to {SPEEDS[1]}, not {speed:g}.")
+
+    def replay(monitor: Monitor) -> Source:
+        start = band or Band()
+        return ReplaySource(recording, monitor, model=model, band=start, speed=speed, loop=loop)
+
+    return _view(replay, None, Path(folder), record, http_port)
+
+
+@contextmanager
+def _view(
+    open_source: Callable[[Monitor], Source],
+    band: Band | None,
+    folder: Path,
+    record: bool,
+    http_port: int,
+) -> Iterator[LiveView]:
+    """It ends in reverse: the source stops, the page hears the last news, the file closes."""
+    monitor, stop = Monitor(folder), Event()
+    with ExitStack() as ending:
+        source = open_source(monitor)
+        ending.callback(source.close)
+        ending.callback(monitor.record, on=False)
+        server = ending.enter_context(LiveServer(http_port, monitor, source.set_band))
+        Thread(target=server.serve_forever, args=[_POLL_S], daemon=True).start()
+        ending.callback(server.shutdown)
+        ending.callback(monitor.feed.close)
+        if band:
+            source.set_band(band)
+        monitor.record(record)
+        following = ending.enter_context(ThreadPoolExecutor(1)).submit(source.follow, stop)
+        ending.callback(following.result)
+        ending.callback(stop.set)
+        yield LiveView(server.url, monitor, source.set_band, following)

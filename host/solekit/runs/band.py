@@ -1,0 +1,49 @@
+"""The target band, and verdicts on steps that no board has judged, by the firmware's own coach."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from solekit.errors import SolekitError
+from solekit.recordings import SIDES
+from solekit_device import records
+from solekit_device.wearable.coach import Coach
+
+STEEPEST_DEG = 90
+VERDICT_COLUMNS = ("band_low_deg", "band_high_deg", "verdict")
+
+
+@dataclass(frozen=True)
+class Band:
+    """Angles or, if `relative`, changes from the median of each foot's first steps."""
+
+    low_deg: float = -3.0
+    high_deg: float = 3.0
+    relative: bool = True
+    baseline_steps: int = 20
+
+    def __post_init__(self) -> None:
+        if not -STEEPEST_DEG <= self.low_deg < self.high_deg <= STEEPEST_DEG:
+            raise SolekitError(
+                f"{self.low_deg:g} to {self.high_deg:g} is no band. Give its low end first, and "
+                f"both within {STEEPEST_DEG} degrees of zero."
+            )
+
+    def coach(self) -> Coach:
+        """A coach that has seen no step yet. It can judge, but has no schedule to cue by."""
+        session = {
+            "band_deg": (self.low_deg, self.high_deg),
+            "relative": self.relative,
+            "baseline_steps": self.baseline_steps,
+        }
+        return Coach(session, list(range(len(SIDES))))
+
+
+def judge(coach: Coach, step: Mapping[Any, Any]) -> dict[str, float | str]:
+    """The `VERDICT_COLUMNS` of the next step, as a board would log them."""
+    side, verdict = SIDES.index(step["side"]), records.UNMEASURED
+    band = coach.bands[side] or (math.nan, math.nan)
+    if step["quality"] == "ok" and not math.isnan(step["fsa_deg"]):
+        verdict = coach.judge(side, step["fsa_deg"], step["novelty"])
+    return dict(zip(VERDICT_COLUMNS, (*band, records.VERDICT_NAMES[verdict]), strict=True))

@@ -1,0 +1,161 @@
+"""`solekit report`: one page and one table about any number of runs."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from solekit.board.logs import BoardLog
+from solekit.errors import SolekitError
+from solekit.formats import read_insole
+from solekit.formats.names import recording_name
+from solekit.formats.records import write_records
+from solekit.layouts import Layout
+from solekit.outputs import staged_file
+from solekit.progress import Progress, silent
+from solekit.recordings import InsoleRecording
+from solekit.report import Headline, Section, render_page
+from solekit.report.page import CAVEATS
+from solekit.runs import reading
+from solekit.runs.band import Band
+from solekit.runs.sections import headlines, sections
+from solekit.runs.summary import gather_steps, summarise_phases
+from solekit.strike import StrikeModel, starter_model
+
+RunSource = str | Path | InsoleRecording | BoardLog
+
+
+@dataclass(frozen=True, eq=False)
+class RunReport:
+    summary: pd.DataFrame  # one row for each runner and phase
+    headlines: Sequence[Headline]
+    sections: Sequence[Section]
+    caveats: Sequence[str]  # to be shown with the sections, simulated origins among them
+
+    def html(self) -> str:
+        runners = self.summary["runner"].unique()
+        dates = sorted(filter(None, set(self.summary["date"])))
+        who = runners[0] if len(runners) == 1 else f"{len(runners)} runners"
+        when = " to ".join(dict.fromkeys(dates[:1] + dates[-1:]))
+        return render_page(
+            "Run report",
+            self.sections,
+            subtitle=", ".join(filter(None, [who, when])),
+            headlines=self.headlines,
+            caveats=self.caveats,
+        )
+
+    def save(self, path: str | Path) -> tuple[Path, Path]:
+        """Write the page and the CSV, and return their paths: see `report_paths`."""
+        page, table = report_paths(path)
+        with staged_file(page) as staged_page, staged_file(table) as staged_table:
+            staged_page.write_text(self.html(), encoding="utf-8")
+            write_records(staged_table, self.summary)
+        return page, table
+
+
+def report_paths(path: str | Path) -> tuple[Path, Path]:
+    """For `run.html`, that and `run_phases.csv`, as `run.csv` may well be the recording.
+
+    Any other name is a folder, to hold `report.html`.
+    """
+    page = Path(path)
+    if page.suffix.lower() not in (".html", ".htm"):
+        if page.is_file():
+            raise SolekitError(f"{page} is not a page. Give a name that ends in .html.")
+        page /= "report.html"
+    return page, page.with_name(f"{page.stem}_phases.csv")
+
+
+def report_runs(
+    sources: Sequence[RunSource],
+    *,
+    model: StrikeModel | None = None,
+    band: Band | None = None,
+    runner: str | None = None,
+    layout: Layout | str | Path | None = None,
+    columns: str | Sequence[str] | None = None,
+    rate_hz: float | None = None,
+    progress: Progress = silent,
+) -> RunReport:
+    """Report on recordings, logs, folders of downloaded logs, and tables of steps.
+
+    Args:
+        model: Gives a recording's angles; by default the starter model. A log has its own.
+        band: Judges every step anew. Without it, a log is held to the band of its runner's
+            feedback, and a recording to the default `Band`.
+        runner: Makes the recordings the phases of this one runner, each under its own name.
+        layout, columns, rate_hz: As for `read_insole`.
+    """
+    read = partial(read_insole, layout=layout, columns=columns, rate_hz=rate_hz)
+    distinct, model, runs = _distinct(sources), model or starter_model(), []
+    names = Counter(recording_name(source) for source in distinct if isinstance(source, Path))
+    for done, source in enumerate(distinct):
+        progress("Reading", done, len(distinct))
+        if isinstance(source, BoardLog):
+            runs.append(reading.logged_run(source))
+        elif isinstance(source, InsoleRecording):
+            runs.append(reading.recorded_run(source, model, runner))
+        else:
+            name = recording_name(source)
+            name = name if names[name] == 1 else source.as_posix()  # namesakes stay apart
+            runs += _runs_in(source, name, read, model, runner)
+
+    # A board that is merely switched on leaves a log without steps, which nobody misses.
+    wanted = {
+        (run.runner, run.phase)
+        for run in runs
+        if not run.number or run.phase != reading.DEFAULT_PHASE
+    }
+    runs = [run for run in runs if len(run.steps)]
+    if not runs:
+        raise SolekitError(
+            "There is no step to report on. A step is 0.1 s above 50 N, with lift-off before and "
+            "after: check the recording with `solekit inspect`, or the board with `solekit doctor`."
+        )
+    stepless = sorted(wanted - {(run.runner, run.phase) for run in runs})
+    caveats = [
+        *(CAVEATS[run.origin] for run in runs if run.origin in CAVEATS),
+        *(caveat for run in runs for caveat in run.caveats),
+        *(f"Left out, as it has no steps: {runner}, {phase}." for runner, phase in stepless),
+    ]
+    steps = gather_steps(runs, band)
+    summary = summarise_phases(steps)
+    return RunReport(
+        summary,
+        headlines(steps, summary),
+        sections(steps, summary, progress),
+        list(dict.fromkeys(caveats)),
+    )
+
+
+def _distinct(sources: Sequence[RunSource]) -> list[Path | InsoleRecording | BoardLog]:
+    """With folders opened. A file that is named twice, or a log downloaded twice, counts once."""
+    distinct: dict[object, Path | InsoleRecording | BoardLog] = {}
+    for source in sources:
+        if not isinstance(source, str | Path):
+            distinct.setdefault(source, source)
+            continue
+        for path in reading.files_in(Path(source)):
+            is_log = reading.is_log(path)
+            key = hashlib.sha256(path.read_bytes()).digest() if is_log else path.resolve()
+            distinct.setdefault(key, path)
+    return list(distinct.values())
+
+
+def _runs_in(
+    path: Path,
+    name: str,
+    read: Callable[[Path], InsoleRecording],
+    model: StrikeModel,
+    runner: str | None,
+) -> Iterable[reading.Run]:
+    if reading.is_log(path):
+        return [reading.logged_run(reading.read_log(path))]
+    if reading.is_step_table(path):
+        return reading.tabled_runs(path, name, runner)
+    return [reading.recorded_run(replace(read(path), name=name), model, runner)]

@@ -1,0 +1,134 @@
+"""All runs' steps in one table, and one row for each runner and phase."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import pandas as pd
+
+from solekit.recordings import SIDES
+from solekit.runs.band import VERDICT_COLUMNS, Band, judge
+from solekit.runs.pace import pace, with_timing
+from solekit.runs.reading import Run
+from solekit.strike.classes import CLASSES, strike_class
+from solekit_device.wearable.coach import Coach
+
+BAND = list(VERDICT_COLUMNS[:2])
+JUDGED = ("below", "in_band", "above")
+
+_MEASURED = ("baseline", *JUDGED)
+_JUDGED_BY = ["side", "quality", "fsa_deg", "novelty"]
+_KEPT = ["stance_duration_s", "cadence_steps_per_min", "lasts_s"]
+_LABELS = ("runner", "phase", "date", "origin")
+# A board has no calendar, and its logs' numbers start again after an erase.
+_FIRST_PHASE = re.compile(r"(?<![a-z])(before|baseline|pre(test)?)(?![a-z])", re.IGNORECASE)
+_LAST_PHASE = re.compile(r"(?<![a-z])(after|retention|post(test)?)(?![a-z])", re.IGNORECASE)
+
+
+def gather_steps(runs: Sequence[Run], band: Band | None) -> pd.DataFrame:
+    """Every step, runner by runner and in the order of running.
+
+    Steps with feedback keep their verdicts, unless a `band` is given. `fsa_deg` is NaN for a
+    step that the coach would not judge, and `running_s` is the runner's time without pauses.
+    """
+    by_runner: dict[str, list[Run]] = {run.runner: [] for run in runs}
+    for run in sorted(runs, key=_when):
+        by_runner[run.runner].append(run)
+    return pd.concat([_runners_steps(own, band) for own in by_runner.values()], ignore_index=True)
+
+
+def summarise_phases(steps: pd.DataFrame) -> pd.DataFrame:
+    """The rows of the report's CSV. docs/live.md defines the columns."""
+    rows = [
+        {"runner": runner, "phase": phase, **summarise(own)}
+        for (runner, phase), own in steps.groupby(["runner", "phase"], sort=False)
+    ]
+    table = pd.DataFrame(rows)
+    first_deg = table.groupby("runner")["fsa_deg"].transform("first")
+    after_sd = list(table.columns).index("fsa_sd_deg") + 1
+    table.insert(after_sd, "fsa_change_deg", table["fsa_deg"] - first_deg)
+    return table.round(4)
+
+
+def summarise(steps: pd.DataFrame) -> dict[str, Any]:
+    """Angles are means; times are medians, which a missed step cannot move."""
+    measured, judged = steps.dropna(subset="fsa_deg"), steps[steps["verdict"].isin(JUDGED)]
+    strike = pd.Series(strike_class(measured["fsa_deg"].to_numpy()))
+    feet = {side: steps[steps["side"] == side] for side in SIDES}
+    return {
+        "date": steps["date"].iloc[0],
+        "origin": " and ".join(sorted(set(steps["origin"]))),
+        "duration_s": steps["lasts_s"].sum(),
+        "steps": len(steps),
+        "measured_steps": len(measured),
+        "unfamiliar_steps": int((steps["verdict"] == "unfamiliar").sum()),
+        "fsa_deg": measured["fsa_deg"].mean(),
+        "fsa_sd_deg": measured["fsa_deg"].std(),
+        **{f"{side}_fsa_deg": foot["fsa_deg"].mean() for side, foot in feet.items()},
+        **{f"{name}_pct": 100 * (strike == name).mean() for name in CLASSES},
+        **{f"{name}_pct": 100 * (judged["verdict"] == name).mean() for name in JUDGED},
+        "in_band_s": judged.loc[judged["verdict"] == "in_band", "lasts_s"].sum(),
+        **{
+            f"{side}_{end}": foot[end].dropna().median()
+            for side, foot in feet.items()
+            for end in BAND
+        },
+        "cues": int((steps["cue"] != "").sum()),
+        **pace(steps),
+    }
+
+
+def _when(run: Run) -> tuple[str, int, int]:
+    stage = 0 if _FIRST_PHASE.search(run.phase) else 2 if _LAST_PHASE.search(run.phase) else 1
+    return run.date, stage, run.number
+
+
+def _runners_steps(runs: Sequence[Run], band: Band | None) -> pd.DataFrame:
+    coach = (band or Band()).coach()
+    tables = [with_timing(run.steps) for run in runs]
+    tables = [
+        _judged(steps, coach) if band or "verdict" not in steps else steps for steps in tables
+    ]
+    if not band:
+        tables = _held_to_the_feedback(tables, [run.feedback for run in runs])
+    steps = pd.concat(
+        [
+            steps[[*_JUDGED_BY, *_KEPT, *VERDICT_COLUMNS]].assign(
+                cue=steps.get("cue", ""), **{label: getattr(run, label) for label in _LABELS}
+            )
+            for run, steps in zip(runs, tables, strict=True)
+        ],
+        ignore_index=True,
+    )
+    return steps.assign(
+        fsa_deg=steps["fsa_deg"].where(steps["verdict"].isin(_MEASURED)),
+        running_s=steps["lasts_s"].cumsum() - steps["lasts_s"],
+    )
+
+
+def _held_to_the_feedback(tables: list[pd.DataFrame], feedback: list[bool]) -> list[pd.DataFrame]:
+    """Judge each run without feedback by the band on which feedback last ended, or first began.
+
+    A relative band is placed anew at each start. After feedback, it would move along with the
+    very change that is sought, and so hide it.
+    """
+    feet = {
+        index: steps.dropna(subset=BAND).groupby("side")[BAND]
+        for index, steps in enumerate(tables)
+        if feedback[index] and steps[BAND[0]].notna().any()
+    }
+    held = list(tables)
+    for index, steps in enumerate(tables):
+        if feet and not feedback[index]:
+            earlier = [other for other in feet if other < index]
+            bands = feet[earlier[-1]].last() if earlier else feet[min(feet)].first()
+            coach = Band().coach()
+            for side, low_deg, high_deg in bands.itertuples():
+                coach.bands[SIDES.index(side)] = (low_deg, high_deg)
+            held[index] = _judged(steps, coach)
+    return held
+
+
+def _judged(steps: pd.DataFrame, coach: Coach) -> pd.DataFrame:
+    verdicts = pd.DataFrame([judge(coach, step) for step in steps[_JUDGED_BY].to_dict("records")])
+    return steps.assign(**{name: verdicts[name] for name in VERDICT_COLUMNS})
