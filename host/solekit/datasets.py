@@ -1,5 +1,6 @@
 """Data sets: recordings with a foot strike angle for each step, or a table of ready features."""
 
+import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -108,7 +109,7 @@ def write_dataset(
 
 
 def read_runners(path: Path) -> pd.DataFrame:
-    runners = read_records(path, text=["runner"])
+    runners = read_records(path, text=["runner"], optional_numbers=["body_mass_kg"])
     _refuse(path, runners["runner"].duplicated(), "this runner is listed twice. Remove one row.")
     return runners.reset_index(drop=True)
 
@@ -116,7 +117,7 @@ def read_runners(path: Path) -> pd.DataFrame:
 def _read_labels(path: Path) -> pd.DataFrame:
     labels = read_records(path, text=LABEL_COLUMNS[:3], numbers=LABEL_COLUMNS[3:])
     labels["side"] = labels["side"].str.lower().map(SIDE_WORDS)
-    _refuse(path, labels["side"].isna(), "side should be left or right.")
+    _refuse(path, labels["side"].isna(), "side should be left or right (or L or R).")
     labels = _with_angles(path, labels)
     _refuse(path, labels["contact_time_s"].isna(), "contact_time_s is empty. Fill it in.")
     _refuse(
@@ -153,7 +154,7 @@ def _recording_files(folder: Path, labels: pd.DataFrame) -> dict[str, Path]:
     by_name: dict[str, list[Path]] = {}
     for file in sorted((folder / "recordings").iterdir()):
         for spelling in {file.name, file.name.removesuffix(".gz"), recording_name(file)}:
-            by_name.setdefault(spelling.casefold(), []).append(file)
+            by_name.setdefault(unicodedata.normalize("NFC", spelling).casefold(), []).append(file)
     files = {}
     for line, name in labels["recording"].drop_duplicates().items():
         found = by_name.get(name.casefold(), [])

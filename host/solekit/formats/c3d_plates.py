@@ -66,11 +66,13 @@ def _load(
     origin_mm = -origin_mm if origin_mm[2] > 0 else origin_mm
     if kind == 1:
         force_n = values[:, :3]
-        cop_mm = np.column_stack([values[:, 3:5] * mm_per_unit, np.zeros(len(values))])
-        return force_n, np.cross(cop_mm, force_n) + values[:, 5:] * [0, 0, mm_per_unit]
+        cop_mm, torque_nmm = np.zeros((2, len(values), 3))
+        cop_mm[:, :2], torque_nmm[:, 2] = values[:, 3:5] * mm_per_unit, values[:, 5] * mm_per_unit
+        return force_n, np.cross(cop_mm, force_n) + torque_nmm
     if kind in (2, 4, 5):
-        force_n = values[:, :3]
-        return force_n, values[:, 3:] * mm_per_unit - np.cross(origin_mm, force_n)
+        force_n, moment_nmm = values[:, :3], values[:, 3:] * mm_per_unit
+        moment_nmm -= np.cross(origin_mm, force_n)
+        return force_n, moment_nmm
 
     # Kistler: four sensors at (+-a, +-b), numbered around the plate from (+a, +b).
     a_mm, b_mm, surface_mm = origin_mm

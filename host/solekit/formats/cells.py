@@ -7,12 +7,14 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from solekit.formats.names import plain_name
 from solekit.formats.source import Source
 from solekit.recordings import Floats
 
 SPACES = " "  # as a separator, it stands for any run of blanks
 MISSING = ("", "-", "--", "na", "n/a", "#n/a", "nan", "-nan", "null", "none")
 
+_UNITS = {"", "s", "sec", "secs", "ms", "us", "n", "kg", "kpa", "v", "mm", "cm", "m", "nm", "deg"}
 _NUMBER = re.compile(r"[-+\u2212]?(\d[\d.,'\u2019\s]*|[.,]\d+)([eE][-+]?\d+)?")
 # The whole part of a number whose thousands are set apart, for each decimal mark.
 _GROUPED = {".": r"[1-9]\d{0,2}(?:,\d{3})+", ",": r"[1-9]\d{0,2}(?:\.\d{3})+"}
@@ -34,6 +36,15 @@ def split(line: str, separator: str) -> list[str]:
 
 def is_number(cell: str) -> bool:
     return _NUMBER.fullmatch(cell) is not None
+
+
+def is_units(row: Sequence[str]) -> bool:
+    """Whether a row only gives the units of the names above it."""
+    return all(plain_name(cell) in _UNITS for cell in row)
+
+
+def is_comment(line: str) -> bool:
+    return re.match(r"\s*#(?!N/A|[A-Z/0]+[!?])", line) is not None  # #DIV/0! is a cell
 
 
 def separator_of(lines: Sequence[str]) -> str:

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from solekit.formats.names import listed
 from solekit.formats.source import Source
 from solekit.layouts import Layout
 from solekit.recordings import Floats, Foot
@@ -22,7 +23,7 @@ def check_forwards(source: Source, time_s: Floats, lines: NDArray[np.int64]) -> 
         raise source.error(
             f"time runs backwards, from {time_s[row - 1]:.10g} to {time_s[row]:.10g} s. If the "
             "clock was restarted or two files were joined, split the file there.",
-            line=lines[row],
+            line=int(lines[row]),
         )
     if len(time_s) < 2 or time_s[-1] == time_s[0]:
         raise source.error("it holds only one instant. Export the whole recording.")
@@ -76,6 +77,11 @@ def timed_foot(
     present = ~np.isnan(force_n).all(axis=1)
     if not present.any():
         return None
+    if empty := [layout.cells[i] for i in np.flatnonzero(np.isnan(force_n).all(axis=0))]:
+        raise source.error(
+            f"one foot's cell {listed(empty)} has no values, so its total force is unknown. "
+            "Check that column, or give a --layout without that cell."
+        )
     timed = present | ~np.isnan(time_s)
     if not timed.all():
         time_s, force_n, lines = time_s[timed], force_n[timed], lines[timed]

@@ -12,7 +12,7 @@ from solekit.formats.table import Table
 from solekit.recordings import Channel, Floats, MarkerRecording, PlateRecording
 
 # That data set's force files count samples instead of time. Its paper gives the rate.
-FUKUCHI_FORCES = ["Time", "Fx", "Fy", "Fz", "COPx", "COPy", "COPz", "Ty"]
+FUKUCHI_FORCES = r"Time\W+Fx\W+Fy\W+Fz\W+COPx\W+COPy\W+COPz\W+Ty\b"
 FUKUCHI_RATE_HZ = 300.0
 
 _LARGEST_METRES = 30  # no lab is so long, and no body so few millimetres tall

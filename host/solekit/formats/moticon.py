@@ -28,8 +28,11 @@ def recognises(lines: Sequence[str]) -> bool:
 def read(source: Source, lines: Sequence[str], hints: Hints) -> Contents:
     names_row = need_line(source, lines, _NAMES_ROW, "the row of column names")
     separator = separator_of([lines[names_row]])
-    titles = split(lines[names_row], separator)
-    rows = read_rows(source, Body(names_row + 2, separator, len(titles), ragged=True))
+    every_title = split(lines[names_row], separator)
+    wanted = [i for i, title in enumerate(every_title) if re.match(r"(?i)#|left |right ", title)]
+    body = Body(names_row + 2, separator, len(every_title), ragged=True)
+    rows = read_rows(source, body, columns=wanted)
+    titles = [every_title[index] for index in wanted]
     names = [plain_name(re.sub(r"\[.*", "", title)) for title in titles]
     columns = dict(zip(names, rows.values.T, strict=True))
     time_s = columns.pop("time")

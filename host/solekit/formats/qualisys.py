@@ -9,6 +9,7 @@ from solekit.formats.clock import checked_rate, even_times
 from solekit.formats.contents import Contents, Hints
 from solekit.formats.header import filled_lines, find_line
 from solekit.formats.motion import marker_positions
+from solekit.formats.names import listed
 from solekit.formats.rows import Body, read_rows
 from solekit.formats.source import Source
 from solekit.recordings import MarkerRecording
@@ -33,18 +34,19 @@ def read(source: Source, lines: Sequence[str], hints: Hints) -> Contents:
     while not _starts_with_data(row := split(lines[first], separator)):
         titles = row
         (first,) = filled_lines(source, lines, first + 1, 1)
-    if all(f"{name} X" in titles for name in names):
-        starts, width = [titles.index(f"{name} X") for name in names], len(titles)
-        time_column = titles.index("Time") if "Time" in titles else None
+    titles = [title.upper() for title in titles]
+    if any(title.endswith(" X") for title in titles[1:]) and titles[0] != "MARKER_NAMES":
+        needed = [f"{name} {axis}".upper() for name in names for axis in "XYZ"]
+        if missing := [title for title in needed if title not in titles]:
+            raise source.error(f"the column {listed(missing)} is missing. Export it again, whole.")
+        timing = [titles.index("TIME")] if "TIME" in titles else []
+        wanted, width = timing + [titles.index(title) for title in needed], len(titles)
     else:
         # Without a row of titles, only the width tells whether Frame and Time come first.
-        cells = lines[first].count(separator) + 1
-        leading = 2 if cells >= 3 * len(names) + 2 else 0
-        starts, width = range(leading, leading + 3 * len(names), 3), leading + 3 * len(names)
-        time_column = 1 if leading else None
+        timing = [1] if lines[first].count(separator) > 3 * len(names) else []
+        width = 2 * len(timing) + 3 * len(names)
+        wanted = list(range(len(timing), width))
 
-    timing = [] if time_column is None else [time_column]
-    wanted = timing + [start + axis for start in starts for axis in range(3)]
     rows = read_rows(source, Body(first + 1, separator, width), columns=wanted)
     if timing:
         time_s = even_times(source, rows.values[:, 0], rows.lines, rate_hz)

@@ -21,6 +21,7 @@ from solekit.formats import (
 from solekit.formats.clock import checked_rate
 from solekit.formats.contents import Contents, Hints
 from solekit.formats.description import description_for
+from solekit.formats.header import find_line
 from solekit.formats.names import listed
 from solekit.formats.source import Source
 from solekit.formats.table import read_table
@@ -124,7 +125,7 @@ def _read_by_content(source: Source, hints: Hints) -> Contents:
         if recognises(lines):
             return read(source, lines, hints)
 
-    if lines[0].split() == lab_table.FUKUCHI_FORCES and hints.rate_hz is None:
+    if hints.rate_hz is None and find_line(lines, lab_table.FUKUCHI_FORCES) is not None:
         hints = replace(hints, rate_hz=lab_table.FUKUCHI_RATE_HZ)
     table = read_table(source, hints)
     contents = insole_csv.read(source, table, hints)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from solekit.errors import SolekitError
-from solekit.formats.cells import split, to_numbers
+from solekit.formats.cells import is_comment, is_units, split, to_numbers
 from solekit.formats.names import listed, plain_name
 from solekit.formats.source import Source
 
@@ -17,7 +18,11 @@ _FORMULA_START = r"[=+\-@\t\r]"
 
 
 def read_records(
-    path: str | Path, *, text: Sequence[str], numbers: Sequence[str] = ()
+    path: str | Path,
+    *,
+    text: Sequence[str],
+    numbers: Sequence[str] = (),
+    optional_numbers: Sequence[str] = (),
 ) -> pd.DataFrame:
     """Read a table that has these columns, indexed by line, with its names in plain spelling.
 
@@ -27,8 +32,9 @@ def read_records(
     source = Source.open(path)
     cells = _cells(source, [*text, *numbers])
     records = cells.replace(f"^'(?={_FORMULA_START})", "", regex=True)
+    numbers = [*numbers, *(name for name in optional_numbers if name in cells)]
     if numbers:
-        records[list(numbers)] = to_numbers(source, cells[list(numbers)])
+        records[numbers] = to_numbers(source, cells[numbers].apply(_without_unit))
     for name in text:
         if (cells[name] == "").any():
             line = int(cells.index[cells[name] == ""][0])
@@ -50,9 +56,15 @@ def as_csv(records: pd.DataFrame) -> str:
     return safe.to_csv(index=False, float_format="%.15g", lineterminator="\n")
 
 
+def _without_unit(column: pd.Series) -> pd.Series:
+    """`0.35 s` under `contact_time_s` is 0.35. Any other unit is left, to be refused."""
+    unit = str(column.name).rpartition("_")[2].replace("deg", "deg|°")
+    return column.str.replace(rf"(?<=\d)\s*(?:{unit})$", "", regex=True)
+
+
 def _cells(source: Source, required: Sequence[str]) -> pd.DataFrame:
     header_index, separator, names = _find_header(source, required)
-    body = "".join(source.blocks(skip_lines=header_index + 1))
+    body = unicodedata.normalize("NFC", "".join(source.blocks(skip_lines=header_index + 1)))
     reader = csv.reader(io.StringIO(body), delimiter=separator, skipinitialspace=True)
     rows: dict[int, list[str]] = {}
     needed = 1 + max(map(names.index, required))
@@ -60,7 +72,9 @@ def _cells(source: Source, required: Sequence[str]) -> pd.DataFrame:
         for row in reader:
             line = header_index + 1 + reader.line_num
             row = [cell.strip() for cell in row]
-            if not any(row) or (row[0].startswith("#") and not any(row[1:])):
+            if not any(row) or (is_comment(row[0]) and not any(row[1:])):
+                continue
+            if not rows and is_units(row):
                 continue
             if len(row) < needed or any(row[len(names) :]):
                 raise source.error(

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from solekit.formats.cells import MISSING, SPACES, split, to_numbers
+from solekit.formats.cells import MISSING, SPACES, is_comment, split, to_numbers
 from solekit.formats.source import Source
 from solekit.recordings import Floats
 
@@ -46,7 +46,7 @@ def read_rows(
     blocks: Iterable[str] | None = None,
     shortcut: Callable[[str], Floats | None] | None = None,
 ) -> Rows:
-    """Read some `columns` (in ascending order) or all of them. Empty rows are left out.
+    """Read some `columns`, or all of them. Empty rows are left out.
 
     `blocks` replaces the file's own text from `body.first_line` on. A `shortcut` parses a block
     faster, one row a line, or returns None to leave it to the general parser.
@@ -110,7 +110,7 @@ def _checked(source: Source, body: Body, block: str, first_line: int) -> str:
         cells = line.count(separator) + 1
         if cells == body.width and "#" not in line and '"' not in line:
             continue
-        filled = [] if re.match(r"\s*#(?!N/A)", line) else split(line, separator)
+        filled = [] if is_comment(line) else split(line, separator)
         if '"' in line:
             cells -= sum(cell.count(separator) for cell in filled)
         unfinished = index == len(lines) - 1 and not block.endswith("\n")
@@ -168,4 +168,4 @@ def _read_csv(
         skip_blank_lines=False,
         skipinitialspace=True,
         low_memory=False,
-    )
+    )[columns]

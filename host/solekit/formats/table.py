@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from solekit.formats.cells import MISSING, is_number, separator_of, split
+from solekit.formats.cells import MISSING, is_comment, is_number, is_units, separator_of, split
 from solekit.formats.clock import check_forwards, checked_rate, rate_of
 from solekit.formats.contents import Hints
 from solekit.formats.names import listed, plain_name
@@ -43,14 +43,15 @@ def read_table(source: Source, hints: Hints) -> Table:
     numeric = [
         index
         for index, name in enumerate(names)
-        if name and not _is_text([row[index] for row in sample if len(row) > index])
+        if (index == time_column and not stamped)
+        or (name and not _is_text([row[index] for row in sample if len(row) > index]))
     ]
     if not numeric:
         raise source.error("none of the named columns holds numbers. Check --columns.")
     rows = read_rows(source, body, columns=numeric)
     columns = dict(zip((names[index] for index in numeric), rows.values.T, strict=True))
 
-    if time_column is None or not (stamped or time_column in numeric):
+    if time_column is None:
         stamps, per_second = None, 0
     elif stamped:
         text = read_text_column(source, body, time_column).reindex(rows.lines)
@@ -63,7 +64,7 @@ def read_table(source: Source, hints: Hints) -> Table:
 def _find_body(source: Source) -> tuple[list[str], Body, list[list[str]]]:
     """The column names, where the numbers start, and the first rows of cells."""
     lines = source.head()[:400]
-    separator = separator_of([line for line in lines if not line.startswith("#")][-100:])
+    separator = separator_of([line for line in lines if not is_comment(line)][-100:])
     rows = [split(line, separator) for line in lines]
     numeric = [index for index, row in enumerate(rows) if _is_data(row)]
     if not numeric:
@@ -80,9 +81,9 @@ def _find_body(source: Source) -> tuple[list[str], Body, list[list[str]]]:
     else:
         names = rows[headers[-1]]
         first = next(index for index in numeric if index > headers[-1])
-        if len(headers) > 1 and _is_units(names):
+        if len(headers) > 1 and is_units(names):
             units = names + [""] * len(rows[headers[-2]])
-            names = [f"{n} {u}".strip() for n, u in zip(rows[headers[-2]], units, strict=False)]
+            names = list(map(_with_unit, rows[headers[-2]], units))
         names = [names[0].lstrip("# "), *names[1:]]
     sample = [rows[index] for index in numeric if index >= first]
     return names, Body(first + 1, separator, len(names)), sample
@@ -91,12 +92,12 @@ def _find_body(source: Source) -> tuple[list[str], Body, list[list[str]]]:
 def _is_data(row: Sequence[str]) -> bool:
     filled = [cell for cell in row if cell.lower() not in MISSING]
     numbers = sum(is_number(cell) or bool(_CLOCK_TIME.fullmatch(cell)) for cell in filled)
-    return numbers > 0 and 2 * numbers >= len(filled) and not row[0].startswith("#")
+    return numbers > 0 and 2 * numbers >= len(filled) and not is_comment(row[0])
 
 
-def _is_units(row: Sequence[str]) -> bool:
-    units = {"", "n", "kg", "kpa", "v", "mm", "m", "nm", "nmm", *_UNITS_PER_SECOND}
-    return all(plain_name(cell) in units for cell in row)
+def _with_unit(name: str, unit: str) -> str:
+    plain = plain_name(unit)
+    return name if plain in ("", plain_name(name).rpartition("_")[2]) else f"{name} {unit}"
 
 
 def _is_text(cells: Sequence[str]) -> bool:
@@ -140,7 +141,7 @@ def _seconds_from_start(source: Source, text: pd.Series) -> Floats:
     """Times of day as seconds. The date only tells midnight, so its spelling does not matter."""
     parts = text.str.strip().str.extract(f"^{_CLOCK_TIME.pattern}$")
     if parts[1].isna().any():
-        line = int(parts[1].isna().idxmax())
+        line = min(text.index[parts[1].isna()])
         raise source.error(f"'{text[line]}' is not a time such as 12:16:48.250.", line=line)
     clock = parts[[1, 2, 3]].replace(",", ".", regex=True).to_numpy(dtype=float)
     seconds = clock @ np.array([3600.0, 60.0, 1.0])

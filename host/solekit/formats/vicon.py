@@ -17,7 +17,7 @@ from solekit.recordings import Channel, Floats, MarkerRecording, PlateRecording
 
 # A title, a rate, and rows of names, components and units.
 _SECTION = re.compile(
-    r'^"?(?P<title>[A-Za-z][\w ]*)\W*\n"?(?P<rate>\d+(?:\.\d+)?)\W*\n(?P<names>.*)\n'
+    r'^"?(?P<title>[^\W\d][\w ]*+).*+\n"?(?P<rate>\d+(?:\.\d+)?).*+\n(?P<names>.*+)\n'
     r'(?P<components>"?Frame\W+Sub Frame.*)\n(?P<units>.*)\n',
     re.MULTILINE | re.IGNORECASE,
 )
@@ -40,6 +40,8 @@ def recognises(lines: Sequence[str]) -> bool:
 def read(source: Source, lines: Sequence[str], hints: Hints) -> Contents:
     text = source.text()
     headers = list(_SECTION.finditer(text))
+    if len(headers) != len(re.findall(r"(?i)\n\W?Frame\W+Sub Frame", text)):
+        raise source.error("a section lacks its title, rate, names or units. Export it again.")
     ends = [header.start() for header in headers[1:]] + [len(text)]
     sections = {
         title: _section(source, header, end)
@@ -52,7 +54,7 @@ def read(source: Source, lines: Sequence[str], hints: Hints) -> Contents:
         markers = _markers(source, trajectories, {} if plates else channels)
         return Contents("vicon", len(markers.time_s), markers.rate_hz, None, markers, plates)
     if devices is None:
-        raise source.error("it has no whole Devices or Trajectories section. Export those.")
+        raise source.error("it has no Devices or Trajectories section. Export those.")
     unnamed = {} if plates else {name: channel.values for name, channel in channels.items()}
     frames, advice = len(devices.rows.lines), "It holds neither force plates nor markers."
     return Contents("vicon", frames, devices.rate_hz, plates=plates, unnamed=unnamed, advice=advice)
@@ -60,7 +62,10 @@ def read(source: Source, lines: Sequence[str], hints: Hints) -> Contents:
 
 def _section(source: Source, header: re.Match[str], end: int) -> _Section:
     separator = separator_of([header["components"]])
-    components = split(header["components"], separator)[2:]
+    components = [
+        name.capitalize() if re.fullmatch("[fmc][xyz]", name.lower()) else name
+        for name in split(header["components"], separator)[2:]
+    ]
     names, units = (
         (split(header[row], separator)[2:] + [""] * len(components))[: len(components)]
         for row in ("names", "units")
