@@ -14,10 +14,10 @@ from solekit_codegen.description import Affine
 
 FEWEST_STEPS = 5
 _STRETCHES = 5
-# Slopes change only along features that vary about as much as they did in training. Steps in one
-# style thus move the offset alone, and the model still follows the runner into another style.
-_SLOPE_PENALTY = 0.5
-_SLOPE_PENALTY_STEPS = 20
+# Slopes change as far as the labelled angles spread beyond those of one style. Steps in one style
+# thus move little but the offset, and the model still follows the runner into another.
+_ONE_STYLE_SD_DEG = 2.0
+_PRIOR_STEPS = 20
 
 
 def adapt(model: StrikeModel, dataset: AnyDataset, *, progress: Progress = silent) -> StrikeModel:
@@ -43,9 +43,9 @@ def adapt_to(model: StrikeModel, examples: Examples) -> StrikeModel:
     errors_deg = np.empty(len(features))
     for stretch in np.array_split(np.arange(len(features)), _STRETCHES):
         others = np.delete(features, stretch, axis=0), np.delete(missed_deg, stretch)
-        errors_deg[stretch] = (
-            _correction(*others, sd)(features[stretch])[:, 0] - missed_deg[stretch]
-        )
+        correction = _correction(*others, sd, np.delete(examples.fsa_deg, stretch).std())
+        errors_deg[stretch] = correction(features[stretch])[:, 0] - missed_deg[stretch]
+    correction = _correction(features, missed_deg, sd, examples.fsa_deg.std())
 
     # One session cannot show how the next will differ, so the interval never narrows.
     confidence = about.confidence.model_copy(
@@ -54,7 +54,6 @@ def adapt_to(model: StrikeModel, examples: Examples) -> StrikeModel:
             "half_width_deg": max(about.confidence.half_width_deg, covering_deg(errors_deg)),
         }
     )
-    corrected = corrected_angle(model.regressor, _correction(features, missed_deg, sd))
     adaptation = Adaptation(
         origin=examples.origin,
         data_hash=examples.hash,
@@ -65,15 +64,17 @@ def adapt_to(model: StrikeModel, examples: Examples) -> StrikeModel:
     changes = {"confidence": confidence, "adaptations": (*about.adaptations, adaptation)}
     return StoredModel(
         about.model_copy(update=changes),
-        with_confidence(corrected, confidence),
+        with_confidence(corrected_angle(model.regressor, correction), confidence),
         np.vstack([model.typical_inputs, typical_rows(features)]),
     )
 
 
-def _correction(features: np.ndarray, missed_deg: np.ndarray, sd: np.ndarray) -> Affine:
+def _correction(
+    features: np.ndarray, missed_deg: np.ndarray, sd: np.ndarray, spread_deg: float
+) -> Affine:
     """A ridge regression of what the model missed, in which the offset is free."""
     standardising = Affine.standardising(features.mean(axis=0), sd)
     x = standardising(features)
-    penalty = _SLOPE_PENALTY * len(x) + _SLOPE_PENALTY_STEPS
+    penalty = (len(x) + _PRIOR_STEPS) * (_ONE_STYLE_SD_DEG / max(spread_deg, 0.01)) ** 2
     slopes = np.linalg.solve(x.T @ x + penalty * np.eye(len(sd)), x.T @ missed_deg)
     return standardising.then(Affine(slopes[:, None], np.array([missed_deg.mean()])))
