@@ -1,42 +1,21 @@
 """A study's report: the paper's Figure 1 and its two tables, with intervals."""
 
 from collections.abc import Sequence
-from functools import partial
-from itertools import cycle
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from solekit.report import Headline, Section, Table, render_page
-from solekit.report.charts import chart
-from solekit.report.palette import INK, MUTED, SERIES
+from solekit.study.curves import curves
 from solekit.study.findings import check_findings
 from solekit.study.protocol import NONE
 from solekit.study.results import RESAMPLES, Estimate, Study
 from solekit.study.wording import caveats, participants
 
-_MARKERS = "osD^vP*"
-
 
 def study_page(study: Study) -> str:
     design = study.design
-    curves = [
-        chart(
-            partial(_draw_errors, study=study),
-            "Figure 1. RMSE on unseen runners, averaged over the models. The band is the 95% "
-            "interval without augmentation.",
-        ),
-        chart(
-            partial(_draw_changes, study=study),
-            "The same, as the change from no augmentation, with 95% intervals. Below zero, "
-            "augmenting helped.",
-        ),
-    ]
     sections = [
-        Section(
-            "Error by number of participants",
-            curves if study.protocol.pairs[-1].stages else curves[:1],
-        ),
+        Section("Error by number of participants", curves(study)),
         Section(f"Table 1. Training on {participants(design.many)}", [_table(study, design.many)]),
         Section(f"Table 2. Training on {participants(design.few)}", [_table(study, design.few)]),
         Section("The paper's findings, on these data", [_findings(study)]),
@@ -61,47 +40,12 @@ def _headlines(study: Study) -> list[Headline]:
         label = f"mean RMSE from {participants(counts)}, without augmentation"
         headlines.append(Headline(f"{plain.value:.2f}°", label))
         changes = {a: study.rmse(counts, a) - plain for a in study.protocol.augmentations[1:]}
-        for name in sorted(changes, key=lambda name: changes[name].value)[:1]:
-            value, interval = _signed(changes[name]).split("\n")
-            headlines.append(
-                Headline(f"{value}°", f"change with the best augmenter, {name} ({interval})")
-            )
+        if changes:
+            best = min(changes, key=lambda name: changes[name].value)
+            value, interval = _signed(changes[best]).split("\n")
+            label = f"change with the best augmenter, {best} ({interval})"
+            headlines.append(Headline(f"{value}°", label))
     return headlines
-
-
-def _draw_errors(axes: Axes, study: Study) -> None:
-    counts = study.design.counts
-    low, high = np.transpose([study.rmse([count], NONE).interval for count in counts])
-    axes.fill_between(counts, low, high, color=MUTED, alpha=0.12, linewidth=0)
-    for name, style in _styles(study).items():
-        axes.plot(counts, [study.rmse([count], name).value for count in counts], **style)
-    _label(axes, counts, "RMSE, degrees")
-
-
-def _draw_changes(axes: Axes, study: Study) -> None:
-    counts = study.design.counts
-    _, *augmented = _styles(study).items()
-    spread = 0.3 * min(np.diff(counts).min(), counts[-1] / 5)  # keeps the bars apart
-    axes.axhline(0, color=INK, linewidth=1)
-    for (name, style), shift in zip(
-        augmented, np.linspace(-spread, spread, len(augmented) + 2)[1:-1] * 1.4, strict=True
-    ):
-        changes = [study.rmse([count], name) - study.rmse([count], NONE) for count in counts]
-        low, high = np.transpose([change.interval for change in changes])
-        axes.vlines(counts + shift, low, high, color=style["color"], linewidth=1.2)
-        axes.plot(counts + shift, [change.value for change in changes], linestyle="", **style)
-    _label(axes, counts, "Change in RMSE, degrees")
-
-
-def _styles(study: Study) -> dict[str, dict]:
-    looks = zip(study.protocol.augmentations, cycle([INK, *SERIES]), cycle(_MARKERS))
-    return {name: {"label": name, "color": hue, "marker": marker} for name, hue, marker in looks}
-
-
-def _label(axes: Axes, counts: Sequence[int], quantity: str) -> None:
-    axes.set(xlabel="Participants in training", ylabel=quantity)
-    axes.set_xticks(counts[:: 1 + len(counts) // 10])
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3)
 
 
 def _table(study: Study, counts: Sequence[int]) -> Table:
