@@ -22,15 +22,18 @@ def _declare(name: str, table: np.ndarray) -> str:
     if table.dtype.names is None:
         body = "\n".join(_lines(table, indent=4))
         return f"static const {table.dtype}_t {name}[{table.size}] = {{\n{body}\n}};"
-    members = "".join(
-        f"    {table.dtype[field].base}_t {field}{''.join(f'[{n}]' for n in table.dtype[field].shape)};\n"
-        for field in table.dtype.names
-    )
+    members = "".join(_member(field, table.dtype[field]) for field in table.dtype.names)
     body = "\n".join(map(_record, table))
     return (
         f"typedef struct {{\n{members}}} {name}_t;\n\n"
         f"static const {name}_t {name}[{table.size}] = {{\n{body}\n}};"
     )
+
+
+def _member(name: str, dtype: np.dtype) -> str:
+    length = f"[{dtype.shape[0]}]" if dtype.shape else ""
+    read_in_pairs = name == "weights" and dtype.base == np.uint16
+    return f"    {dtype.base}_t {name}{length}{' PAIR_ALIGNED' * read_in_pairs};\n"
 
 
 def _record(record: np.void) -> str:

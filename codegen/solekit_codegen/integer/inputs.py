@@ -21,7 +21,7 @@ _FREE_SHARE = 0.25  # an input's range grows until its rounding is this share of
 
 @dataclass(frozen=True, eq=False)
 class FixedInputs:
-    """`(round(x * 2 ** exponent) - middle) << spare_bits`, with ties going to the even number."""
+    """`(round(x * 2 ** exponent) - middle) << spare_bits`, with ties rounded away from zero."""
 
     template: ClassVar[str] = "inputs"
     scratch_values: ClassVar[int] = 0
@@ -38,7 +38,7 @@ class FixedInputs:
     @property
     def suits_fpu(self) -> bool:
         """Whether one float addition can scale, round and centre each input exactly."""
-        return not self.words.wide and bool(np.abs(self.middle).max() <= 2**22)
+        return not self.words.wide and bool(np.abs(self.middle).max() <= 2**21)
 
     @property
     def meaning(self) -> Affine:
@@ -56,7 +56,8 @@ class FixedInputs:
 
     def run(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         limit = 2**self.words.bits
-        values = (np.rint(rows * 2.0**self.exponent) - self.middle) * 2.0**self.spare_bits
+        steps = np.trunc(rows * 2.0**self.exponent + np.copysign(0.5, rows))
+        values = (steps - self.middle) * 2.0**self.spare_bits
         fits = (values >= -limit) & (values < limit)
         allowed = np.isfinite(rows) if self.saturates else fits
         return np.where(fits, values, -limit).astype(np.int64), allowed.all(axis=1)
@@ -72,8 +73,7 @@ def fix_inputs(
     exponent = np.minimum(wanted, exponent_to_fit(extent, _SCALED_LIMIT - 2))
     if (wanted - exponent >= words.bits).any():
         raise TooNarrowError
-    even_middle = 2 * rounded(middle * 2.0**exponent / 2)  # so that centring keeps ties even
-    return FixedInputs(words, exponent, even_middle, wanted - exponent, saturates)
+    return FixedInputs(words, exponent, rounded(middle * 2.0**exponent), wanted - exponent, saturates)
 
 
 def fix_inputs_for(weights: np.ndarray, rows: np.ndarray, words: Words) -> FixedInputs:

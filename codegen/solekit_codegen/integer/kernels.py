@@ -88,7 +88,14 @@ def quantise_kernels(
     half_norms = (weights * weights).sum(axis=0) >> words.product_shift + 1
     bias = (1 << SEGMENT_BITS + front.position_bits) - half_norms
     units = on_curve(Units(words, weights, bias, shift=0), curve, front.position_bits)
-    output = Affine(expansion.weights / curve.amplitude, expansion.bias)
+    gain = np.full(bias.size, 1 / curve.amplitude)
+    if not words.wide:
+        # A bias is cut to 16 bits, and its centre's weights make up for what the kernel loses.
+        # As every bias is lowered, no sum passes the curve's end either.
+        shift = max(int(np.abs(bias).max() + 2).bit_length() - 15, 1)
+        units = replace(units, bias=bias - 2 >> shift << shift, bias_shift=shift)
+        gain *= np.exp((bias - units.bias) * curve.span / 2 ** (SEGMENT_BITS + front.position_bits))
+    output = Affine(expansion.weights * gain[:, None], expansion.bias)
     units, exponent, largest = with_readout(units, output)
     return Chain((*front.stages, KernelSum(front.stretch, units)), exponent, output.bias, largest)
 

@@ -33,6 +33,7 @@ class Units:
     weights: np.ndarray  # (inputs, units)
     bias: np.ndarray
     shift: int
+    bias_shift: int = 0  # if not 0, each bias is a 16-bit number shifted left by this
     rectifies: bool = False
     saturates: bool = False  # a unit out of range becomes the lowest value, and is no failure
     curve: Curve | None = None
@@ -49,7 +50,8 @@ class Units:
         weights = (self.weights.T + self.words.weight_offset).astype(np.int32)
         if not self.words.wide:  # in pairs, as Cortex-M4 multiplies two at a time
             weights = np.pad(weights, ((0, 0), (0, len(self.weights) % 2))).astype(np.uint16)
-        fields = {"bias": self.bias.astype(np.int32), "weights": weights}
+        bias = (self.bias >> self.bias_shift).astype(np.int16 if self.bias_shift else np.int32)
+        fields = {"weights": weights, "bias": bias}
         if self.readout is not None:
             fields["readout"] = self.readout.astype(self.words.dtype)
         tables = {"units": records(**fields)}

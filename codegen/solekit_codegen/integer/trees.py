@@ -86,7 +86,8 @@ def _tables(
     leaf_link = leaf_values[:, 0] if trees.n_outputs == 1 else -np.cumsum(is_leaf)
     link = np.where(is_leaf, leaf_link, np.cumsum(linked) - 1)
     link = link.astype(np.int16 if link.min() >= -(2**15) and link.max() < 2**15 else np.int32)
-    key = ordered_keys(trees.threshold + np.float32(0))  # adding zero turns -0.0 into 0.0
+    # The lowest key that goes right. Adding zero turns -0.0 into 0.0.
+    key = ordered_keys(trees.threshold + np.float32(0)) + np.uint32(1)
     # An input is named by its key's offset in bytes, which saves a shift at every split.
     offset = (4 * trees.feature.clip(0)).astype(np.min_scalar_type(4 * (trees.n_inputs - 1)))
 
