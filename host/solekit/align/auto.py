@@ -46,7 +46,7 @@ class AutoAligner(Aligner):
             *rigid,
             AffineAligner(self.insole, kinematics=self.kinematics),
             ResidualAligner(self.insole, **shared),
-            ResidualAligner(self.insole, hidden_units=16, weight_decay=1e-4, **shared),
+            ResidualAligner(self.insole, hidden_units=16, weight_decay=3e-4, **shared),
         ]
 
 

@@ -43,7 +43,7 @@ def save_mot(
     feet: dict[Side, pd.DataFrame] = {
         side: rows for side in SIDES if len(rows := track.rows.loc[track.rows["side"] == side])
     }
-    known = {side: _known(side, rows) for side, rows in feet.items()}
+    known: dict[Side, pd.DataFrame] = {side: _known(side, rows) for side, rows in feet.items()}
     first_s = max(rows["time_s"].iloc[0] for rows in known.values())
     last_s = min(rows["time_s"].iloc[-1] for rows in known.values())
     time_s = np.array(next(iter(feet.values()))["time_s"])

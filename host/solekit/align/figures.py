@@ -15,8 +15,8 @@ from solekit.recordings import Floats
 from solekit.report.palette import INK, MUTED, RULE, SERIES
 from solekit_sim.sole import edges
 
+DRAWN_S = 5  # of a trial; more is a tangle
 _COLOURS = dict(zip(METHODS, SERIES[1:] + SERIES[:1], strict=True))
-_MOST_FRAMES_DRAWN = 1200
 
 
 def draw_means(means: pd.DataFrame, label: str, axes: Axes) -> None:
@@ -44,28 +44,30 @@ def draw_means(means: pd.DataFrame, label: str, axes: Axes) -> None:
 
 def draw_paths(feet: Sequence[tuple[FootData, Sequence[Tested]]], axes: Axes) -> None:
     """Each foot's outline, toes to the right, with the CoP by the plate and by each method."""
-    for foot, tested in feet:
-        leftward = 1 if foot.shoe.side == "right" else -1
-        place = {"xy": (0, -leftward * 0.62 * foot.insole.width_mm), "mirror": (1, leftward)}
-
-        def placed(points_mm: Floats, place: dict = place) -> Floats:
-            return (points_mm * place["mirror"] + place["xy"]).T
-
+    for index, (foot, tested) in enumerate(feet):
         trial = tested[0].trial
-        axes.fill(*placed(_outline_mm(foot)), facecolor=RULE, edgecolor=MUTED, linewidth=0.8)
-        axes.text(*placed(np.array([40.0, 0.0])), foot.shoe.side, color=MUTED, va="center")
+        axes.fill(*_from_above(foot, _outline_mm(foot)), facecolor=RULE, edgecolor=MUTED, lw=0.8)
+        x_mm, y_mm = _from_above(foot, np.array([8.0, 0.0]))
+        axes.text(x_mm, y_mm, foot.shoe.side, color=MUTED, ha="right", va="center")
         # A line is broken where frames were left out.
-        time_s = trial.time_s[:_MOST_FRAMES_DRAWN]
-        breaks = 1 + np.flatnonzero(np.diff(time_s) > 3 * np.median(np.diff(time_s)))
+        time_s = trial.time_s[trial.time_s < trial.time_s[0] + DRAWN_S]
+        breaks = 1 + np.flatnonzero(np.diff(time_s) > 3 * np.median(np.diff(trial.time_s)))
         paths = [(each.method, each.predicted_mm, _COLOURS[each.method]) for each in tested]
         for name, path_mm, colour in [("plate", trial.cop_mm, INK), *paths]:
             broken_mm = np.insert(path_mm[: len(time_s)], breaks, np.nan, axis=0)
-            label = name if foot is feet[0][0] else None
-            axes.plot(*placed(broken_mm), color=colour, linewidth=0.6, label=label)
+            label = None if index else name
+            axes.plot(*_from_above(foot, broken_mm), color=colour, linewidth=0.8, label=label)
+    axes.set_xlim(left=-25)
     axes.set(aspect="equal", xlabel="Forward of the heel marker, mm", yticks=[])
     axes.spines["left"].set_visible(False)
     axes.grid(visible=False)
     _legend_above(axes)
+
+
+def _from_above(foot: FootData, points_mm: Floats) -> Floats:
+    """(ap, ml) as x and y of a chart in which the two feet stand side by side."""
+    leftward = 1 if foot.shoe.side == "right" else -1
+    return ((points_mm - (0, 0.62 * foot.insole.width_mm)) * (1, leftward)).T
 
 
 def _outline_mm(foot: FootData) -> Floats:

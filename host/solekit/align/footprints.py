@@ -25,7 +25,7 @@ class Footprint:
 
     @property
     def seen(self) -> np.ndarray:
-        return np.isfinite(self.outline_mm).all(axis=(1, 2))
+        return np.isfinite(self.outline_mm.sum(axis=(1, 2)))
 
     def lifted(self, off_floor: np.ndarray) -> "Footprint":
         """With the frames in which something else, such as an insole, says that it is off."""
@@ -53,10 +53,13 @@ def empty_frames(plate: Plate, feet: Sequence[Footprint], *, rate_hz: float) -> 
     return empty & steady & lowest
 
 
-def load_under(foot: Footprint, other: Footprint | None, plates: Sequence[Plate]) -> Plate:
+def load_under(
+    foot: Footprint, other: Footprint | None, plates: Sequence[Plate], *, striding: np.ndarray
+) -> Plate:
     """The sum of the plates under a foot.
 
     It is NaN under 20 N, while the foot is partly off the plates, and while the other shares one.
+    In the `striding` frames one foot swings past the other, so they share none, however low it is.
     """
     mine = _plates_under(foot, plates)
     usable = mine.any(axis=0)
@@ -64,10 +67,12 @@ def load_under(foot: Footprint, other: Footprint | None, plates: Sequence[Plate]
     usable &= (on_plates | ~foot.down).all(axis=1)
     if other is not None:
         theirs = _plates_under(other, plates)
-        if any(plate.corners_mm is None for plate in plates):
-            mine, theirs = _nearer(foot, other, plates, mine, theirs)
-            # With no edges to go by, a foot that is down and has no plate may be on this one.
-            usable &= theirs.any(axis=0) | ~other.down.any(axis=1)
+        edgeless = any(plate.corners_mm is None for plate in plates)
+        closer = np.array([_cop_distance_mm(p, foot) < _cop_distance_mm(p, other) for p in plates])
+        contested = mine & theirs & (striding | edgeless)
+        mine, theirs = mine & ~(contested & ~closer), theirs & ~(contested & closer)
+        if edgeless:  # a foot that is down, and has no plate of its own, may be on this one
+            usable &= theirs.any(axis=0) | ~other.down.any(axis=1) | striding
         # An unseen foot is taken to be on the plates that it was last seen on.
         last_seen = np.maximum.accumulate(np.where(other.seen, np.arange(len(usable)), 0))
         usable &= ~(mine & theirs[:, last_seen]).any(axis=0)
@@ -86,14 +91,6 @@ def _plates_under(foot: Footprint, plates: Sequence[Plate]) -> np.ndarray:
     return under
 
 
-def _nearer(
-    foot: Footprint, other: Footprint, plates: Sequence[Plate], mine: np.ndarray, theirs: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Give a plate whose CoP is within reach of both feet to the nearer."""
-    closer = np.array([_cop_distance_mm(p, foot) < _cop_distance_mm(p, other) for p in plates])
-    return mine & (closer | ~theirs), theirs & ~(closer & mine)
-
-
 def _cop_distance_mm(plate: Plate, foot: Footprint) -> Floats:
     """From the plate's CoP to the nearest point of the outline, or of the line along its middle."""
     outline_mm = foot.outline_mm[:, :, :2]
@@ -107,4 +104,4 @@ def _over(plate: Plate, foot: Footprint) -> np.ndarray:
         return np.ones_like(foot.down)
     corner, sides = plate.corners_mm[0, :2], plate.corners_mm[[1, 3], :2] - plate.corners_mm[0, :2]
     along_sides = (foot.outline_mm[:, :, :2] - corner) @ np.linalg.inv(sides)
-    return (np.abs(along_sides - 0.5) <= 0.51).all(axis=2)  # with the gap between two plates
+    return np.abs(along_sides - 0.5).max(axis=2) <= 0.51  # with the gap between two plates

@@ -12,6 +12,9 @@ from solekit.align.tracking import follow
 from solekit.errors import SolekitError
 from solekit.recordings import Floats, MarkerRecording, PlateRecording, Side
 
+_SWING_MM_S = 1500.0  # a foot lands and leaves more slowly than this, and swings faster
+_MOMENT_S = 0.02
+
 
 @dataclass(frozen=True, eq=False)
 class FootLoad:
@@ -55,13 +58,26 @@ class Ground:
         self, side: Side, time_s: Floats, *, unloaded: Mapping[Side, np.ndarray] | None = None
     ) -> FootLoad:
         """A foot's load at `time_s`. `unloaded` has the frames in which an insole feels nothing."""
-        poses = {each: self._poses(each, time_s) for each in self.shoes}
+        poses: dict[Side, ShoePoses] = {each: self._poses(each, time_s) for each in self.shoes}
         prints = {each: self._footprint(poses[each]) for each in poses}
-        for each in prints.keys() & (unloaded or {}):
-            prints[each] = prints[each].lifted((unloaded or {})[each])
+        for each, frames in (unloaded or {}).items():
+            prints[each] = prints[each].lifted(frames)
         foot = prints.pop(side)
-        plate = load_under(foot, next(iter(prints.values()), None), resampled(self.plates, time_s))
+        other = next(iter(prints.values()), None)
+        plates = resampled(self.plates, time_s)
+        plate = load_under(foot, other, plates, striding=self._striding(poses, time_s))
         return FootLoad(plate.vertical_n, poses[side].to_sole(plate.cop_mm), poses[side].tilt_deg)
+
+    def _striding(self, poses: Mapping[Side, ShoePoses], time_s: Floats) -> np.ndarray:
+        """Two feet on the ground move alike, be it a floor or a belt."""
+        if len(poses) < 2:
+            return np.zeros(len(time_s), bool)
+        ball_mm = np.array([0.7 * self.sole_mm[0], 0])
+        left_mm, right_mm = (
+            self._poses(side, time_s + _MOMENT_S).to_lab(ball_mm) - now.to_lab(ball_mm)
+            for side, now in poses.items()
+        )
+        return np.linalg.norm((left_mm - right_mm)[:, :2], axis=1) > _SWING_MM_S * _MOMENT_S
 
     def _poses(self, side: Side, time_s: Floats) -> ShoePoses:
         return follow(self.shoes[side], self.markers, time_s, up_axis=self.up_axis)

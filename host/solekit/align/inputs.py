@@ -12,6 +12,7 @@ from solekit_device.pressure import WEIGHT_ONE
 _STEPS_PER_MM = 64  # so positions within 256 mm of the insole's middle fit the table
 _GRAVITY_M_S2 = 9.81
 _EXPLAINED_VARIANCE = 0.9
+_MOST_COMPONENTS = 30  # more would be the noise of a large grid of cells
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,18 +37,20 @@ def principal_components(insole: Insole, forces_n: np.ndarray) -> InputSet:
     variances, components = np.linalg.eigh(centred.T @ centred)
     explained = variances[::-1].cumsum()
     count = 1 + np.count_nonzero(explained[:-1] <= _EXPLAINED_VARIANCE * explained[-1])
-    return _with_cop(insole, forces=list(components.T[::-1][:count]), active=[])
+    return _with_cop(
+        insole, forces=list(components.T[::-1][: min(count, _MOST_COMPONENTS)]), active=[]
+    )
 
 
 def totals(insole: Insole, forces_n: np.ndarray) -> InputSet:
     """MFNN2's: the total force, and the ratio of active cells."""
-    whole = insole.regions.any(axis=0)
+    whole = insole.regions.sum(axis=0)
     return _with_cop(insole, forces=[whole], active=[whole])
 
 
 def regional_activity(insole: Insole, forces_n: np.ndarray) -> InputSet:
     """MFNN3's: the total force, and the ratio of active cells in each region."""
-    return _with_cop(insole, forces=[insole.regions.any(axis=0)], active=list(insole.regions))
+    return _with_cop(insole, forces=[insole.regions.sum(axis=0)], active=list(insole.regions))
 
 
 def regional_forces(insole: Insole, forces_n: np.ndarray) -> InputSet:

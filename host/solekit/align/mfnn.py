@@ -19,7 +19,7 @@ INPUT_SETS = {
     4: input_sets.regional_forces,
 }
 HIDDEN_SIZES = tuple(range(3, 21))
-WEIGHT_DECAY = 1e-4  # the paper names none; without it, weights grow until a board loses digits
+WEIGHT_DECAY = 1e-3  # the paper names none; without it, weights grow to fit the noise
 
 
 class MfnnAligner(MappingAligner):
@@ -57,7 +57,7 @@ class MfnnAligner(MappingAligner):
             key=lambda network: rms_distance(output_map(network(inputs[score])), cop_mm[score]),
         )
         self.hidden_units_ = best.layers[0].bias.size
-        network = fit_network(best, inputs, targets, decay=WEIGHT_DECAY)
+        network = fit_network(best, inputs, targets, decay=WEIGHT_DECAY, steps=80)
         return Model.of(network, input_map=input_map, output_map=output_map)
 
 

@@ -1,15 +1,19 @@
 """A network with one sigmoid layer, fitted by the Levenberg-Marquardt method."""
 
+from typing import Any
+
 import numpy as np
-from scipy.linalg.blas import ssyrk
-from scipy.linalg.lapack import sposv
+from scipy.linalg import get_blas_funcs, get_lapack_funcs
 
 from solekit_codegen.description import Layer, Network
+
+_gram: Any = get_blas_funcs("syrk", dtype=np.float32)
+_solve_by_cholesky: Any = get_lapack_funcs("posv", dtype=np.float32)
 
 # Neighbouring frames are near copies, so a few hundred give the curvature as well as all do.
 # The gradient and the loss use every frame, so the minimum is the same.
 _CURVATURE_ROWS = 400
-_SMALLEST_GAIN = 2e-3  # of the loss, for which another step is worth its time
+_SMALLEST_GAIN = 2e-3  # in the loss, for which another step is worth its time
 
 
 def random_network(inputs: int, units: int, outputs: int, rng: np.random.Generator) -> Network:
@@ -26,9 +30,10 @@ def random_network(inputs: int, units: int, outputs: int, rng: np.random.Generat
 def fit_network(
     start: Network, inputs: np.ndarray, targets: np.ndarray, *, decay: float, steps: int = 15
 ) -> Network:
-    """Minimise the mean squared error plus `decay` times the sum of squared weights.
+    """Minimise the log of the mean squared error, plus `decay` times the sum of squared weights.
 
-    Inputs and targets should be of the order of 1.
+    So the noisier the data, the harder the weights are held down. Inputs and targets should be
+    of the order of 1.
     """
     problem = _Problem(inputs, targets, units=start.layers[0].bias.size, decay=decay)
     weights = np.concatenate(
@@ -39,16 +44,16 @@ def fit_network(
     damping = 0.01
     for _ in range(steps):
         gradient, curvature = problem.linearise(weights, hidden, errors)
-        diagonal = curvature.diagonal() + decay
+        diagonal = curvature.diagonal().copy()
         while damping < 1e3:
             np.fill_diagonal(curvature, diagonal + damping)
-            _, step, indefinite = sposv(curvature, gradient, lower=True)
+            _, step, indefinite = _solve_by_cholesky(curvature, gradient, lower=True)
             if not indefinite and (trial := problem.evaluate(weights - step))[0] < loss:
                 break
             damping *= 5
         else:
             break  # no step, however short, goes downhill
-        converged = damping < 1e-3 and loss - trial[0] < _SMALLEST_GAIN * loss
+        converged = damping < 1e-3 and loss - trial[0] < _SMALLEST_GAIN
         weights, (loss, hidden, errors) = weights - step, trial
         damping /= 4
         if converged:
@@ -84,18 +89,19 @@ class _Problem:
         hidden = np.ones((self.units + 1, self.inputs.shape[1]), np.float32)
         hidden[:-1] = 0.5 + 0.5 * np.tanh((0.5 * first) @ self.inputs)
         errors = second @ hidden - self.targets
-        loss = np.vdot(errors, errors) / errors.shape[1] + self.decay * weights @ weights
+        loss = np.log(_mean_square(errors)) + self.decay * weights @ weights
         return float(loss), hidden, errors
 
     def linearise(
         self, weights: np.ndarray, hidden: np.ndarray, errors: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Half the loss's gradient, and the lower triangle of its Gauss-Newton matrix."""
+        """The loss's gradient and the lower triangle of its Gauss-Newton matrix, on one scale."""
         to_outputs = self.split(weights)[1][:, :-1]
         outputs, frames = errors.shape
         slope = hidden[:-1] * (1 - hidden[:-1])
         first_gradient = (to_outputs.T @ errors * slope) @ self.inputs.T
-        gradient = np.append(first_gradient, errors @ hidden.T) / frames + self.decay * weights
+        ridge = self.decay * _mean_square(errors)
+        gradient = np.append(first_gradient, errors @ hidden.T) / frames + ridge * weights
 
         # A weight's derivative is a signal over frames times a direction over outputs. So the
         # matrix is the product, entry by entry, of two Gram matrices, and needs no Jacobian.
@@ -108,6 +114,11 @@ class _Problem:
                 np.eye(outputs, dtype=np.float32).repeat(self.units + 1, axis=0),
             ]
         )
-        curvature = ssyrk(1 / few, signals.T, trans=True, lower=True)
-        curvature *= ssyrk(1, directions, lower=True)
+        curvature = _gram(1 / few, signals.T, trans=True, lower=True)
+        curvature *= _gram(1, directions, lower=True)
+        curvature[np.diag_indices_from(curvature)] += ridge
         return gradient, curvature
+
+
+def _mean_square(errors: np.ndarray) -> float:
+    return float(np.vdot(errors, errors)) / errors.shape[1] + 1e-8  # single precision's floor

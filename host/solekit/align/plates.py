@@ -52,7 +52,7 @@ def _zero_lag(load: Floats, cutoff_hz: float, rate_hz: float) -> Floats:
     """A missing sample is bridged for the filter, and then stays missing."""
     from scipy import signal  # slow to import, and `solekit cop` filters nothing
 
-    known, index = np.isfinite(load).all(axis=1), np.arange(len(load), dtype=float)
+    known, index = np.isfinite(load.sum(axis=1)), np.arange(len(load), dtype=float)
     if not known.any():
         return load
     bridged = np.column_stack([np.interp(index, index[known], column) for column in load[known].T])

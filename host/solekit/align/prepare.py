@@ -25,7 +25,7 @@ from solekit.recordings import Floats, Foot, InsoleRecording, Side
 from solekit.signals import sampled_at
 from solekit_device.pressure import MAX_CELLS, MIN_TOTAL_CN
 
-_LEAST_CORRELATION = 0.5
+_LEAST_CORRELATION = 0.6  # on average, of the force and of the CoP along the foot
 _FARTHEST_COP_MM = 100.0  # from the insole's own, in the median
 
 
@@ -179,8 +179,8 @@ def _check_agreement(trial: FootTrial, insole: Insole, side: Side) -> None:
         )
     pairs = ((total_n, trial.plate_n, 30.0), (own_mm[:, 0], trial.cop_mm[:, 0], 10.0))
     varying = [np.corrcoef(a, b)[0, 1] for a, b, noise in pairs if b.std() > noise and a.std() > 0]
-    if varying and min(varying) < _LEAST_CORRELATION:
+    if varying and np.mean(varying) < _LEAST_CORRELATION:
         raise SolekitError(
-            f"the {side} insole does not follow the plates (r = {min(varying):.2f}). Check that "
+            f"the {side} insole does not follow the plates (r = {np.mean(varying):.2f}). Check that "
             "the files are of one trial, that left is left, and offset_s or started_together."
         )

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from solekit.align.figures import draw_means, draw_paths
+from solekit.align.figures import DRAWN_S, draw_means, draw_paths
 from solekit.align.statistics import MEASURES
 from solekit.report import Headline, Section, Table, render_page
 from solekit.report.charts import chart
@@ -27,8 +27,10 @@ _MOST_TASKS_DRAWN = 6
 
 def report_page(comparison: "Comparison") -> str:
     results, lab = comparison.results, comparison.lab
-    errors = comparison.overall.pivot(index="method", columns="measure", values="mean")
-    best = errors["rmse_ap_mm"].idxmin()
+    featured = _featured_method(comparison)
+    errors = comparison.overall[comparison.overall["method"] == featured].set_index("measure")[
+        "mean"
+    ]
     sections = [_errors(comparison), _paths(comparison), _tests(comparison)]
     if comparison.notes:
         sections.append(Section("Notes", comparison.notes))
@@ -38,12 +40,17 @@ def report_page(comparison: "Comparison") -> str:
         subtitle=f"Trained for each foot on {', '.join(lab.training_tasks)}, and tested on "
         "frames that neither the fit nor its tuning saw.",
         headlines=[
-            Headline(f"{errors['rmse_ap_mm'][best]:.1f} mm", f"RMSE along the foot, {best}"),
-            Headline(f"{errors['rmse_ml_mm'][best]:.1f} mm", f"RMSE across the foot, {best}"),
+            Headline(f"{errors['rmse_ap_mm']:.1f} mm", f"RMSE along the foot, {featured}"),
+            Headline(f"{errors['rmse_ml_mm']:.1f} mm", f"RMSE across the foot, {featured}"),
             Headline(str(results["participant"].nunique()), "participants"),
         ],
         origin=lab.origin,
     )
+
+
+def _featured_method(comparison: "Comparison") -> str:
+    """The last, which is `auto` if that ran. The best would have been picked on the test trials."""
+    return comparison.results["method"].unique()[-1]
 
 
 def _errors(comparison: "Comparison") -> Section:
@@ -88,9 +95,9 @@ def _with_interval(record: dict) -> str:
 
 
 def _paths(comparison: "Comparison") -> Section:
-    """One test trial of each task, by the simplest method and by the best."""
+    """One test trial of each task, by the simplest method and by the featured one."""
     results = comparison.results
-    methods = [results["method"].iloc[0], results.groupby("method")["rmse_ap_mm"].mean().idxmin()]
+    methods = [results["method"].iloc[0], _featured_method(comparison)]
     charts = []
     for task in list(results["task"].unique())[:_MOST_TASKS_DRAWN]:
         feet = []
@@ -100,8 +107,8 @@ def _paths(comparison: "Comparison") -> Section:
             if first:
                 feet.append((foot, [first[method] for method in dict.fromkeys(methods)]))
         if feet:
-            caption = f"{task}, {feet[0][0].participant}: one test trial, seen from above."
-            charts.append(chart(partial(draw_paths, feet), caption, height_in=3.0))
+            caption = f"{task}, {feet[0][0].participant}: the first {DRAWN_S} s of a test trial."
+            charts.append(chart(partial(draw_paths, feet), caption, height_in=3.3))
     return Section("CoP paths", charts)
 
 
@@ -134,6 +141,10 @@ def _f_test(test: dict) -> str:
     return f"{test['f']:.2f}\n" + ("p < 0.0001" if test["p"] < 1e-4 else f"p = {test['p']:.2g}")
 
 
+def _ratio(test: dict) -> str:
+    return f"{test['ratio']:.2f}\n{test['low']:.2f} to {test['high']:.2f}"
+
+
 def _tukey_table(pairs: pd.DataFrame, factor: str) -> Table:
     rows, bold = [], set()
     for _, group in pairs.groupby(["first", "second"], sort=False):
@@ -142,7 +153,7 @@ def _tukey_table(pairs: pd.DataFrame, factor: str) -> Table:
         for test in map(tests.get, MEASURES):
             if test and test["significant"]:
                 bold.add((len(rows), len(row)))
-            row.append("{ratio:.2f}\n{low:.2f} to {high:.2f}".format(**test) if test else "n/a")
+            row.append(_ratio(test) if test else "n/a")
         rows.append(row)
     caption = (
         f"Tukey's HSD between {factor}s: the ratio of geometric means, with its simultaneous 95% "

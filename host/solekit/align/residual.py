@@ -29,7 +29,7 @@ class ResidualAligner(MappingAligner):
         insole: Insole,
         *,
         hidden_units: int = 8,
-        weight_decay: float = 1e-3,
+        weight_decay: float = 2e-3,
         kinematics: bool = False,
         random_state: int | None = 0,
     ) -> None:

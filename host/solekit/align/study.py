@@ -100,10 +100,10 @@ def compare(
     return Comparison(
         lab=settings,
         results=results,
-        means=means(results),
+        means=means(results).round(4),
         overall=means(results, by=["method"]),
         anova=anova(results),
-        tukey=tukey(results),
+        tukey=tukey(results).round(4),
         aligners={name: model for part in parts for name, model in part.aligners.items()},
         examples=parts[0].examples,
         notes=notes,

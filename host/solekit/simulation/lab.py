@@ -23,6 +23,7 @@ from solekit.recordings import (
     MarkerRecording,
     Plate,
     PlateRecording,
+    Side,
 )
 from solekit.simulation.cells import cells_of
 from solekit_sim import lab
@@ -31,6 +32,7 @@ from solekit_sim.lifting import TASKS
 # Three sizes, as in the paper. A Pedar's areas fix the ratios of these lengths.
 PEDAR_LENGTHS_MM = {"v": 247, "w": 261, "x": 275}
 REPETITIONS = (1, 2)
+_ORIGIN_LINE = 'origin = "simulated"'
 
 
 def simulate_lab(
@@ -50,12 +52,15 @@ def simulate_lab(
     Without `trigger`, the insoles start up to a second early, and must be synchronised by force.
     `truth/` gets each foot's transform, and each trial's offset and CoP.
     """
+    earlier = Path(folder) / FILE_NAME
+    if earlier.exists() and _ORIGIN_LINE.encode() not in earlier.read_bytes():
+        raise SolekitError(f"{folder} holds a lab that is not simulated. Give another folder.")
     layout = load_layout(layout)
     if len(layout.cells) < 2:
         raise SolekitError(f"The layout '{layout.name}' has one cell, so it shows no CoP.")
     pedar = layout.name in BUILT_IN and layout.name.startswith("pedar99")
     realism = lab.Realism(deformation, noise, cell_threshold_kpa=15.0 if pedar else 2.5)
-    lines = ["version = 1", 'origin = "simulated"', f"started_together = {json.dumps(trigger)}"]
+    lines = ["version = 1", _ORIGIN_LINE, f"started_together = {json.dumps(trigger)}"]
     transforms = []
     with staged_folder(folder) as staged:
         if not pedar:
@@ -124,7 +129,7 @@ class _Session:
         kept = slice(-len(markers.time_s) - 1 if trigger else 0, -1)
         forces_n = {side: trial.cell_forces_n[side][kept] for side in SIDES}
         time_s = np.arange(len(forces_n["left"])) / lab.FRAME_RATE_HZ
-        feet = {side: Foot(time_s, forces_n[side], self.layout) for side in SIDES}
+        feet: dict[Side, Foot] = {side: Foot(time_s, forces_n[side], self.layout) for side in SIDES}
         recording = InsoleRecording(stem, lab.FRAME_RATE_HZ, feet, origin="simulated")
         insole = f"{self.name}/{stem}.{'asc' if pedar else 'csv'}"
         if pedar:

@@ -7,9 +7,11 @@ import numpy as np
 import pandas as pd
 
 from solekit.datasets import write_dataset
+from solekit.errors import SolekitError
+from solekit.formats.description import read_description
 from solekit.layouts import Layout, load_layout
 from solekit.progress import Progress, silent
-from solekit.recordings import SIDES, Foot, InsoleRecording
+from solekit.recordings import SIDES, Foot, InsoleRecording, Side
 from solekit.simulation.cells import cells_of
 from solekit_sim.running import (
     STRIKE_CONDITIONS_DEG,
@@ -35,6 +37,10 @@ def simulate_runners(
     Returns the labels. The defaults are about the size of the study of Schranz et al. 2024.
     A runner and their steps depend on the seed alone, whatever the layout and the rate.
     """
+    if (Path(folder) / "labels.csv").exists() and read_description(
+        Path(folder)
+    ).origin != "simulated":
+        raise SolekitError(f"{folder} holds a data set that is not simulated. Give another folder.")
     layout = load_layout(layout)
     people: dict[str, Runner] = {}
     bouts = {}
@@ -50,7 +56,9 @@ def simulate_runners(
         for done, ((name, condition), bout) in enumerate(bouts.items()):
             progress("Simulating runs", done, len(bouts))
             forces_n = record_bout(bout, cells_of(layout), time_s, noise)
-            feet = {side: Foot(time_s, forces_n[side].round(2), layout) for side in SIDES}
+            feet: dict[Side, Foot] = {
+                side: Foot(time_s, forces_n[side].round(2), layout) for side in SIDES
+            }
             yield InsoleRecording(f"{name}_{condition}", rate_hz, feet, origin="simulated")
 
     labels = pd.concat(
