@@ -95,8 +95,11 @@ class BoardSource:
         self._attached = True
 
     def _stream(self, stop: Event) -> None:
-        """Pass on the board's frames, until `stop` is set or the board has started anew."""
-        board, status_due = self._board, time.monotonic() + _STATUS_EVERY_S
+        """Pass on the board's frames, until `stop` is set or the board has started anew.
+
+        It leaves only on the answer to a last HELLO, so that no step is still on its way.
+        """
+        board, status_due, leaving = self._board, time.monotonic() + _STATUS_EVERY_S, False
         # A board that is not calibrated has no forces, and its readings show that it is there.
         watched = messages.FORCES if self._status["state"] == "ready" else messages.READINGS
         for kind, payload in watch(board, watched):
@@ -112,14 +115,14 @@ class BoardSource:
                 if status.get("time_ms", -1) < self._status["time_ms"]:
                     return
                 self._show_status(status)
+                if leaving:
+                    return
             if self._band and self._band_is_due.is_set():
                 self._band_is_due.clear()
                 board.send(messages.SET_BAND, self._band)
-            if time.monotonic() >= status_due:
-                status_due = time.monotonic() + _STATUS_EVERY_S
+            if time.monotonic() >= status_due or (stop.is_set() and not leaving):
+                status_due, leaving = time.monotonic() + _STATUS_EVERY_S, stop.is_set()
                 board.send(messages.HELLO)
-            if stop.is_set():
-                return
 
     def _show_forces(self, payload: bytes) -> None:
         feet, cells = len(self._sides), len(self._layout.cells)

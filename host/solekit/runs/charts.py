@@ -20,6 +20,7 @@ _SHARES = {
     "above_pct": ("Above", WARNING),
 }
 _LONGEST_LABEL = 24
+_MOST_BINS = 80
 
 
 def angle_over_time(steps: pd.DataFrame) -> Chart:
@@ -149,6 +150,7 @@ def _mark_phases(axes: Axes, starts: pd.DataFrame, end: float) -> None:
 
 def _draw_histograms(axes: Axes, steps: pd.DataFrame, column: str, *, width: float) -> None:
     """The bins are centred on multiples of `width`, as contact times come in whole samples."""
+    width *= 1 + np.ptp(steps[column].to_numpy()) // (_MOST_BINS * width)
     lowest, highest = (steps[column] / width).round().agg(["min", "max"])
     edges = width * (np.arange(lowest - 2, highest + 3) + 0.5)
     for side, foot in steps.groupby("side"):

@@ -62,7 +62,11 @@ export class Foot {
     context.lineCap = context.lineJoin = "round";
     this.drawCells(context, scale || 1);
     this.drawPaths(context);
-    this.caption.textContent = this.words();
+  }
+
+  writeCaption() {
+    const words = this.words();
+    if (this.caption.textContent !== words) this.caption.textContent = words;
   }
 
   drawCells(context, scale) {

@@ -7,6 +7,7 @@ import { Foot } from "./foot.js";
 const LINKS = { live: "Live", replay: "Replay", lost: "No board", ended: "Ended" };
 const ENDED = "solekit live has ended.";
 const REFUSAL_MS = 6000;
+const CAPTIONS_EVERY_MS = 250; // faster digits cannot be read, and each change costs a layout
 
 const element = (id) => document.getElementById(id);
 const dotted = (parts) => parts.filter(Boolean).join(" · ");
@@ -114,6 +115,8 @@ element("band").addEventListener("submit", async (event) => {
 element("record").addEventListener("click", ({ target }) => {
   command("record", { on: target.getAttribute("aria-pressed") !== "true" });
 });
+
+setInterval(() => Object.values(feet).forEach((foot) => foot.writeCaption()), CAPTIONS_EVERY_MS);
 
 const resized = new ResizeObserver(() => {
   drawFeet();
