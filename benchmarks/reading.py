@@ -55,10 +55,10 @@ def running(data: Path, folder: Path, hours: int) -> Path:
 
 
 def pedar(data: Path, folder: Path, count: int) -> Path:
-    lines = (data / "formats" / "pedar" / "walk_size_y_100hz.asc").read_text().splitlines(True)
-    rows = [row[row.index("\t") :] for row in lines[PEDAR_HEADER_LINES:]]
+    lines = (data / "formats" / "pedar" / "walk_size_y_100hz.asc").read_text().splitlines()
+    rows = [row[row.index("\t") :] + "\n" for row in lines[PEDAR_HEADER_LINES:]]
     return write_long(
-        folder / "walk.asc", "".join(lines[:PEDAR_HEADER_LINES]), rows, count, "12.5f"
+        folder / "walk.asc", "\n".join([*lines[:PEDAR_HEADER_LINES], ""]), rows, count, "12.5f"
     )
 
 

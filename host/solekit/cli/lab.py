@@ -73,6 +73,7 @@ def sync(
     """
     from solekit.formats import read_file, read_insole
     from solekit.formats.reading import lacking
+    from solekit.lab.contacts import if_stood_on
     from solekit.lab.sync import synchronise
 
     with progress_bar() as progress:
@@ -80,7 +81,9 @@ def sync(
             insole, layout=layout, columns=columns, rate_hz=rate_hz, progress=progress
         )
         contents = read_file(lab, rate_hz=plate_rate_hz, progress=progress)
-        reference = contents.plates or contents.markers or contents.insole
+        reference = (
+            if_stood_on(contents.plates) or contents.markers or contents.plates or contents.insole
+        )
         if reference is None:
             raise lacking(lab, contents, "plates or markers")
         progress("Matching the clocks", 0, 1)
@@ -137,6 +140,7 @@ def label(
     from solekit.formats import read_file, read_insole, read_markers, read_plates
     from solekit.formats.reading import lacking
     from solekit.lab.collecting import add_recording
+    from solekit.lab.contacts import if_stood_on
     from solekit.lab.labelling import label_trial
     from solekit.lab.sync import synchronise
 
@@ -148,7 +152,9 @@ def label(
         contents = read_file(markers, progress=progress)
         if contents.markers is None:
             raise lacking(markers, contents, "markers")
-        forces = read_plates(plates, rate_hz=plate_rate_hz) if plates else contents.plates
+        forces = (
+            read_plates(plates, rate_hz=plate_rate_hz) if plates else if_stood_on(contents.plates)
+        )
         forces = None if no_plates else forces
         worn = clocks = None
         names = _marker_names(left, right)

@@ -54,7 +54,7 @@ def steps(
     if contents.insole:
         notes += filter(None, {foot.layout.why_no_zones for foot in contents.insole.feet.values()})
         if not contents.insole.calibrated:
-            notes.append("Forces are left empty, as the cells have no unit. Newtons end in _n.")
+            notes.append("Only times are given, as the cells have no unit. Newtons end in _n.")
     if table.empty:
         notes.append("No whole step was found: 0.1 s above 50 N, with lift-off before and after.")
     if as_json:

@@ -89,7 +89,8 @@ def _load(
             b_mm * (x34 - x12) + a_mm * (y14 - y23),
         ]
     )
-    return force_n, moment_nmm - np.cross([0, 0, surface_mm], force_n)
+    moment_nmm -= np.cross([0, 0, surface_mm], force_n)
+    return force_n, moment_nmm
 
 
 def _in_lab(

@@ -81,7 +81,7 @@ def _layout(source: Source, header: Sequence[str], given: Layout | None) -> Layo
 
 def _fixed_width(block: str, cells: int) -> Floats | None:
     """Parse rows exactly as the Pedar software writes them, with every digit in a known place."""
-    data = block.encode()
+    data = block.encode() + (b"" if block.endswith("\n") else b"\n")
     shape = data[: data.find(b"\n") + 1].translate(_BLANK_DIGITS)
     time = re.fullmatch(rb"( +)\.( +)\t" + re.escape(_CELL_SHAPE * cells) + b"\n", shape)
     if not time or data.translate(_BLANK_DIGITS) != shape * (len(data) // len(shape)):

@@ -187,7 +187,9 @@ def _spread(time_s: Floats) -> Floats:
     place = np.arange(len(time_s)) - np.repeat(first_rows, counts)
     # Logging starts and stops part of the way through a tick.
     full = counts.copy()
-    full[[0, -1]] = np.maximum(counts[[0, -1]], np.median(counts))
+    full[[0, -1]] = np.maximum(
+        counts[[0, -1]], np.median(counts[1:-1] if len(counts) > 2 else counts)
+    )
     place[: counts[0]] += full[0] - counts[0]
     spans_s = np.minimum(np.diff(ticks_s, append=np.inf), tick_s)
     return time_s + place * np.repeat(spans_s / full, counts)

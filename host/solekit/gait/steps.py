@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from solekit.gait.counts import on_nominal_scale
 from solekit.gait.loading import COP_COLUMNS, FORCE_COLUMNS, loading
 from solekit.gait.timing import SYMMETRY_OF, symmetry, symmetry_pct, timing
 from solekit.lab.contacts import SHORTEST_CONTACT_S, plate_contacts, zeroed_plates
@@ -31,6 +32,7 @@ def measure_steps(recording: InsoleRecording, model: "StrikeModel | None" = None
 
     docs/steps.md defines the columns. What cannot be known is NaN.
     """
+    recording = on_nominal_scale(recording)
     if model is None:
         steps = detect_steps(recording)
     else:
@@ -45,7 +47,12 @@ def measure_steps(recording: InsoleRecording, model: "StrikeModel | None" = None
     ]
     steps = _measured(steps, loads, blind_s)
     if not recording.calibrated:
-        steps[["baseline_n", *FORCE_COLUMNS, *list(SYMMETRY_OF.values())[1:]]] = np.nan
+        of_force = [
+            *FORCE_COLUMNS,
+            *COP_COLUMNS,
+            *filter(None, map(SYMMETRY_OF.get, FORCE_COLUMNS)),
+        ]
+        steps[["baseline_n", *feature_names("moore"), *of_force]] = np.nan
     return steps
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from solekit.errors import SolekitError
 from solekit.formats import Contents
 from solekit.formats.names import listed
+from solekit.gait.counts import on_nominal_scale
 from solekit.inspection.cells import dead_cells, saturated_cells
 from solekit.lab.contacts import contacts, zeroed
 from solekit.recordings import Foot, InsoleRecording, MarkerRecording, PlateRecording
@@ -39,7 +40,7 @@ def inspect(contents: Contents) -> Findings:
 def _add_insole(findings: Findings, insole: InsoleRecording) -> None:
     problems, unit = findings["problems"], "_n" if insole.calibrated else ""
     try:
-        sides = detect_steps(insole)["side"]
+        sides = detect_steps(on_nominal_scale(insole))["side"]
     except SolekitError as error:
         sides = None
         problems.append(str(error))
@@ -115,7 +116,7 @@ def _add_plates(findings: Findings, recording: PlateRecording) -> None:
                 "frames": len(recording.time_s),
                 "up": "xyz"[plate.up_axis],
                 "offset_n": round(offset_n, 1),
-                "peak_force_n": round(float(np.nanmax(vertical_n)), 1),
+                "peak_force_n": round(float(np.nanmax(plate.vertical_n)), 1),
                 "contacts": len(contacts(recording.time_s, vertical_n).dropna()),
                 "has_centre_of_pressure": plate.moment_nmm is not None,
             }

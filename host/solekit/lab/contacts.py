@@ -11,8 +11,8 @@ from solekit.signals import crossing_times, runs
 CONTACT_N = 50.0
 SHORTEST_CONTACT_S = 0.1
 
-# A treadmill's frame rings in flight, so its level there is only known to some tens of newtons.
-_LEAST_OFFSET_N = 25.0
+_LEAST_OFFSET_N = 5.0
+_SURE_OFFSET_N = 25.0  # a treadmill rings in flight, so less than this may be only its noise
 _MOST_OFFSET_N = 150.0  # a higher level may be someone who never stepped off
 
 
@@ -25,7 +25,10 @@ def unloaded(force_n: Floats) -> np.ndarray:
 def zeroed(plate: Plate) -> Plate:
     """The plate without the offset that it shows when empty, if it was clearly not zeroed."""
     empty = unloaded(plate.vertical_n)
-    if not empty.any() or abs(np.median(plate.vertical_n[empty])) < _LEAST_OFFSET_N:
+    if not empty.any():
+        return plate
+    low_n, level_n, high_n = np.quantile(plate.vertical_n[empty], [0.25, 0.5, 0.75])
+    if abs(level_n) < np.clip(2 * (high_n - low_n), _LEAST_OFFSET_N, _SURE_OFFSET_N):
         return plate
     force_n, moment_nmm = (
         None if signal is None else signal - np.median(signal[empty], axis=0)
@@ -53,6 +56,11 @@ def contacts(time_s: Floats, force_n: Floats) -> pd.DataFrame:
     start_s[first > 0] = crossing_times(time_s, force_n, first[first > 0], CONTACT_N)
     end_s[end < len(time_s)] = crossing_times(time_s, force_n, end[end < len(time_s)], CONTACT_N)
     return pd.DataFrame({"first": first, "end": end, "start_s": start_s, "end_s": end_s})
+
+
+def if_stood_on(recording: PlateRecording | None) -> PlateRecording | None:
+    """None for plates that took no part: a lab's files list them whether or not they were used."""
+    return recording if recording and len(plate_contacts(zeroed_plates(recording))) else None
 
 
 def plate_contacts(recording: PlateRecording) -> pd.DataFrame:

@@ -15,7 +15,7 @@ from solekit.recordings import SIDES, Floats, MarkerRecording, Side
 HEELS = ("heelbottom", "heel", "hee", "cal", "calc", "calcaneus", "fcc", "ca")
 FOREFEET = (
     *(("mt1", "mt5"), ("mth1", "mth5"), ("fm1", "fm5"), ("met1", "met5"), ("meta1", "meta5")),
-    *(("1mt", "5mt"), ("fmh", "vmh"), ("fm", "vm"), ("toemed", "toelat")),
+    *(("1mt", "5mt"), ("fmh", "vmh"), ("fm", "vm"), ("toemed", "toelat"), ("mt1", "mt2")),
     *(("mt2",), ("fm2",), ("smh",), ("toe",), ("toetip",)),
 )
 AXES = {

@@ -24,6 +24,7 @@ from solekit.lab.force_match import (
 )
 from solekit.recordings import Channel, Floats
 
+MAX_DURATION_S = 86_400
 ANCHOR_S = 40.0
 LEAST_CORRELATION = 0.8
 
@@ -57,6 +58,8 @@ def sync_forces(feet: Sequence[Channel], plates: Sequence[Channel]) -> Sync:
 
     Which foot is on which plate is found too. Raises `SolekitError` unless one match stands out.
     """
+    if max(np.ptp(channel.time_s) for channel in (*feet, *plates)) > MAX_DURATION_S:
+        raise SolekitError("A recording spans over 24 hours. Cut it down to the trial.")
     loaded, insoles = plate_signals(plates), insole_signals(feet)
     if not loaded:
         raise SolekitError(f"No plate is stood on, so forces cannot synchronise them. {_CURE}")

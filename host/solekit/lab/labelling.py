@@ -25,6 +25,8 @@ MARKER_ERROR_MM = 0.5
 REPAIR_ERROR_DEG = 0.5
 INSOLE_CONTACT_S = 0.003  # an insole against a plate, apart from its sampling
 
+_STANDING = 2.5  # times the trial's median stance
+_STOOD = "the foot stays down, as in a stamp or a pause"
 _UNSEEN = "the markers are hidden at contact"
 _UNMATCHED = "the insole has no whole step there"
 
@@ -65,6 +67,11 @@ def label_trial(
         marker_names: For each foot, its heel marker and then one or two on the forefoot.
         up: The vertical, such as `z` or `-y`. By default it is found from the standing trial.
     """
+    if insole and not insole.calibrated:
+        raise SolekitError(
+            f"{insole.name} holds raw counts, and a model is trained on newtons. Calibrate the "
+            "sensors or, if these are newtons, end the columns' names in _n."
+        )
     sync = sync or Sync(0.0)
     feet = _tracks(markers, standing, marker_names, up)
     if plates:
@@ -72,6 +79,7 @@ def label_trial(
         found = footfalls(plates, feet)
         insole = insole or _virtual(markers.name, plates, found, feet, load_layout(layout))
         steps = found.dropna(subset=["start_s", "end_s"]).rename(columns={"start_s": "lab_s"})
+        steps["stance_duration_s"] = steps["end_s"] - steps["lab_s"]
         timing_s = 1 / plates.rate_hz / 12**0.5
     elif insole:
         steps = _insole_contacts(insole, sync, feet)
@@ -80,6 +88,8 @@ def label_trial(
     else:
         raise SolekitError("Markers alone give no forces. Give an insole recording, or --plates.")
 
+    stance_s = steps["stance_duration_s"]
+    steps.loc[(stance_s > _STANDING * stance_s.median()) & (steps["flaw"] == ""), "flaw"] = _STOOD
     steps = _with_angles(steps, feet, timing_s).assign(
         contact_time_s=sync.to_insole(steps["lab_s"].to_numpy())
     )

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from solekit.errors import SolekitError
+from solekit.gait.counts import on_nominal_scale
 from solekit.lab.clocks import MAX_DRIFT, Sync
 from solekit.lab.foot_markers import axis_named, find_feet, find_up
 from solekit.lab.stamp_sync import sync_stamps
@@ -46,6 +47,7 @@ def synchronise(
         if in_lab == LAB_START:
             return sync_trigger(pulses, 0.0)
         return sync_trigger(pulses, find_channel(lab.channels, in_lab or in_insole, file=lab.name))
+    insole = on_nominal_scale(insole)
     if isinstance(lab, MarkerRecording):
         feet = find_feet(lab, marker_names)
         heels_mm: dict[Side, Floats] = {
