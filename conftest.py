@@ -72,3 +72,14 @@ def debian_micropython(architecture, triplet, loader, unavailable):
         unavailable(f"no {architecture} MicroPython: `make test-full` fetches it")
     libraries = root / "lib" / triplet
     return [str(libraries / loader), "--library-path", str(libraries), f"{root}/bin/micropython"]
+
+
+@pytest.fixture(scope="session")
+def simulated_runners(tmp_path_factory):
+    """A small simulated data set: four runners in the six strike conditions."""
+    from solekit.datasets import read_dataset
+    from solekit.simulation.running import simulate_runners
+
+    folder = tmp_path_factory.mktemp("runners")
+    simulate_runners(folder, runners=4, duration_s=10)
+    return read_dataset(folder)

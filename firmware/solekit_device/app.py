@@ -17,7 +17,8 @@ from solekit_device.wearable.device import Device
 if TYPE_CHECKING:
     from solekit_device.installation import Json
 
-_TEND_EVERY_MS = const(20)
+_TEND_EVERY_MS = const(200)
+_STREAM_EVERY_MS = const(20)
 _STATUS_EVERY_MS = const(10_000)
 _RESTART_AFTER_MS = const(2_000)
 
@@ -45,17 +46,17 @@ class App:
         ]
         wired = manifest["wiring"]
         self.device = Device(manifest, settings, self._meter, self._link) if wired else None
-        self._watched = 0
-        self._tend_ms = self._status_ms = self._watched_until_ms = ticks_ms()
+        self._watched, self._attentive = 0, False
+        self._tend_ms = self._status_ms = self._attentive_until_ms = ticks_ms()
 
     def serve(self) -> None:
         device = self.device
+        gc.threshold(-1)  # from here on it collects when it writes the log, or when it must
         try:
             if device:
                 device.start()
             while True:
                 self.turn()
-                machine.idle()
         finally:
             if device:
                 device.stop()
@@ -63,41 +64,41 @@ class App:
                     device.run.log.write()
 
     def turn(self) -> None:
-        device = self.device
+        """Wait for something to do, and do it. It hurries only while a host is talking to it."""
+        device, link, attentive = self.device, self._link, self._attentive
         if device:
-            device.drain()
-            if device.signaller.pattern:
-                device.signaller.update()
-        now_ms = ticks_ms()
-        if ticks_diff(now_ms, self._tend_ms) >= 0:
-            self._tend_ms = ticks_add(now_ms, _TEND_EVERY_MS)
+            device.work(attentive)
+        else:
+            machine.idle()
+        tending = ticks_diff(ticks_ms(), self._tend_ms) >= 0
+        if tending:
             self._tend()
-        for kind, payload in self._link.turn():
-            self._obey(kind, payload)
+        if tending or attentive or link.outbox:
+            for kind, payload in link.turn():
+                self._obey(kind, payload)
+                self._attentive = True
+                self._attentive_until_ms = ticks_add(ticks_ms(), messages.WATCH_LAPSES_MS)
 
     def _tend(self) -> None:
-        if self.device:
-            self.device.tend()
-        now_ms = ticks_ms()
+        now_ms, device = ticks_ms(), self.device
+        self._tend_ms = ticks_add(now_ms, _STREAM_EVERY_MS if self._watched else _TEND_EVERY_MS)
+        if self._attentive and ticks_diff(now_ms, self._attentive_until_ms) > 0:
+            self._attentive, self._watched = False, 0
         if ticks_diff(now_ms, self._status_ms) >= 0:
             self._post_status()
-        if self._watched and self.device:
-            if ticks_diff(now_ms, self._watched_until_ms) > 0:
-                self._watched = 0
-            elif self._link.is_idle():  # steps and status come first
-                self._link.post(
-                    self._watched, self.device.frame(self._watched, self._own_cop_meters)
-                )
+        if device:
+            if self._watched and not self._link.outbox:  # steps and status come first
+                self._link.post(self._watched, device.frame(self._watched, self._own_cop_meters))
+            device.tend()
 
     def _obey(self, kind: int, payload: bytes) -> None:
         run = self.device and self.device.run
         if kind == messages.HELLO:
-            self._post_status()
+            self._post_status(asked=True)
         elif kind == messages.DESCRIBE and self.device:
             self._link.post(messages.DESCRIPTION, json.dumps(self._description()).encode())
         elif kind == messages.WATCH and (run or payload[0] == messages.READINGS):
-            self._watched = payload[0]
-            self._watched_until_ms = ticks_add(ticks_ms(), messages.WATCH_LAPSES_MS)
+            self._watched, self._tend_ms = payload[0], ticks_ms()
         elif kind == messages.SET_BAND and run:
             run.coach.set_band(*struct.unpack("<2f", payload))
             self._post_status()
@@ -132,10 +133,11 @@ class App:
             "layout": {key: layout[key] for key in layout if key != "area_mm2"},
         }
 
-    def _post_status(self) -> None:
+    def _post_status(self, asked: bool = False) -> None:
         self._status_ms = ticks_add(ticks_ms(), _STATUS_EVERY_MS)
         status: Json = self.device.status() if self.device else {"state": "replay_only"}
         status["installation"] = self._manifest["installation"]
         status["frames_dropped"] = self._link.dropped
-        status["free_heap_bytes"] = gc.mem_free()
+        if asked:  # counting takes a while
+            status["free_heap_bytes"] = gc.mem_free()
         self._link.post(messages.STATUS, json.dumps(status).encode())

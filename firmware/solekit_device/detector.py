@@ -32,17 +32,20 @@ _START = const(256)  # the first sample's tick, so that looking back never goes 
 _TICK = const(0)  # of the latest sample
 _FIRST = const(1)  # tick at which the present contact began, or zero in the air
 _LAST_LOADED = const(2)
-_THRESHOLD = const(3)  # for the sum of the biased zones
-_HEEL_BASELINE = const(4)
-_FORE_BASELINE = const(5)
-_BASELINE_MOVES = const(6)
-_LAST_MISSING = const(7)
-_LAST_BRIDGED = const(8)
-_DOUBT_AT = const(9)  # tick at which a foot that never flies is next searched for a baseline
-_DOUBTED_PEAK = const(10)
-_SHORTEST = const(11)  # samples
-_ANNOUNCE_AT = const(12)
-_STATE_WORDS = const(13)
+_BASELINE_MOVES = const(3)
+_LAST_MISSING = const(4)
+_LAST_BRIDGED = const(5)
+_DOUBT_AT = const(6)  # tick at which a foot that never flies is next searched for a baseline
+_DOUBTED_PEAK = const(7)
+_SHORTEST = const(8)  # samples
+_LANDING_SAMPLES = const(9)
+_ANNOUNCE_AT = const(10)
+# Each zone has a ring of its recent samples, and then its baseline.
+_BASELINE = const(_HISTORY_MASK + 1)
+_HEEL = const(11)
+_HEEL_BASELINE = const(_HEEL + _BASELINE)
+_FORE = const(_HEEL_BASELINE + 1)
+_FORE_BASELINE = const(_FORE + _BASELINE)
 
 
 class StepDetector:
@@ -54,14 +57,11 @@ class StepDetector:
         self._side = side
         self._step = step
         self._on_step = self._on_landing = on_step
-        self._landing_samples = 0
-        self._heel = words(_HISTORY_MASK + 1)
-        self._fore = words(_HISTORY_MASK + 1)
-        self._state = state = words(_STATE_WORDS)
+        self._state = state = words(_FORE_BASELINE + 1)
         state[_TICK] = state[_LAST_MISSING] = _START - 1
         state[_DOUBT_AT] = _START + _LEVEL_SAMPLES - 1
         state[_SHORTEST] = max(2, (_SHORTEST_STEP_US + period_us // 2) // period_us)
-        self._set_baseline(_BIAS_CN, _BIAS_CN)
+        state[_HEEL_BASELINE] = state[_FORE_BASELINE] = _BIAS_CN
 
     def announce_landings(self, samples: int, on_landing: "Callable[[Step], None]") -> None:
         """Also call `on_landing` with the first `samples` of each contact, if none is missing.
@@ -69,31 +69,62 @@ class StepDetector:
         `samples` lies between 2 and those of the shortest step, or is zero for never. The
         contact may yet prove too short for a step.
         """
-        self._landing_samples = samples
+        self._state[_LANDING_SAMPLES] = samples
         self._on_landing = on_landing
 
     @micropython.viper
-    def push(self, heel_cn: int, fore_cn: int) -> object:
-        state = ptr32(self._state)
-        tick = state[_TICK] + 1
-        state[_TICK] = tick
-        ptr32(self._heel)[tick & _HISTORY_MASK] = heel = heel_cn + _BIAS_CN
-        ptr32(self._fore)[tick & _HISTORY_MASK] = fore = fore_cn + _BIAS_CN
+    def feed(self, samples: object, count: int) -> int:
+        """Take `count` biased forces, heel and fore in turn.
 
-        if heel + fore > state[_THRESHOLD]:
-            if not state[_FIRST]:
-                self._land()
-            state[_LAST_LOADED] = tick
-            if tick == state[_ANNOUNCE_AT]:
-                self._announce_landing()
-            elif tick >= state[_DOUBT_AT]:
-                self._seek_baseline()
-        elif state[_FIRST]:
-            last = state[_LAST_LOADED]
-            if tick - last >= _DEBOUNCE_SAMPLES or last - state[_FIRST] + 1 < state[_SHORTEST]:
-                self._lift_off()
-        elif tick - state[_LAST_LOADED] > 2 * _MARGIN_SAMPLES:
-            self._follow_baseline()
+        Returns the fewest further samples after which it could call back.
+        """
+        forces, state = ptr32(samples), ptr32(self._state)
+        tick = state[_TICK]
+        for at in range(0, count, 2):
+            tick += 1
+            state[_TICK] = tick
+            state[_HEEL + (tick & _HISTORY_MASK)] = heel = forces[at]
+            state[_FORE + (tick & _HISTORY_MASK)] = fore = forces[at + 1]
+
+            if heel + fore > state[_HEEL_BASELINE] + state[_FORE_BASELINE] + CONTACT_CN:
+                if not state[_FIRST]:
+                    self._land()
+                state[_LAST_LOADED] = tick
+                if tick == state[_ANNOUNCE_AT]:
+                    self._announce_landing()
+                elif tick >= state[_DOUBT_AT]:
+                    self._seek_baseline()
+            elif state[_FIRST]:
+                last = state[_LAST_LOADED]
+                if tick - last >= _DEBOUNCE_SAMPLES or last - state[_FIRST] + 1 < state[_SHORTEST]:
+                    self._lift_off()
+            elif tick > state[_LAST_LOADED] + 2 * _MARGIN_SAMPLES:
+                clear = tick - _MARGIN_SAMPLES
+                if clear <= state[_LAST_MISSING]:
+                    continue
+                # This is the baseline's creep. A call would cost a board more than all the rest.
+                creep = _CREEP_CN
+                if state[_BASELINE_MOVES] < _FIRST_CREEP_CN // _CREEP_CN:
+                    state[_BASELINE_MOVES] += 1
+                    creep = _FIRST_CREEP_CN // state[_BASELINE_MOVES]
+                zone = _HEEL
+                while zone <= _FORE:
+                    error = state[zone + (clear & _HISTORY_MASK)] - state[zone + _BASELINE]
+                    if error > creep:
+                        error = creep
+                    elif error + creep < 0:
+                        error = error >> 2 if error + _PLUNGE_CN < 0 else 0 - creep
+                    state[zone + _BASELINE] += error
+                    zone += _FORE - _HEEL
+
+        if not state[_FIRST]:
+            soonest = state[_LANDING_SAMPLES]
+            return soonest if soonest else state[_SHORTEST] + _DEBOUNCE_SAMPLES
+        if state[_ANNOUNCE_AT] > tick:
+            return state[_ANNOUNCE_AT] - tick
+        last = state[_FIRST] + state[_SHORTEST] - 1
+        last = last if last > state[_LAST_LOADED] else state[_LAST_LOADED]
+        return last + _DEBOUNCE_SAMPLES - tick
 
     def skip(self, samples: int) -> None:
         """Pass over missing samples. A contact on both sides of them is one step."""
@@ -111,12 +142,14 @@ class StepDetector:
         if state[_FIRST] and state[_LAST_LOADED] < state[_TICK]:
             self._lift_off()
 
-    def _land(self) -> None:
-        state = self._state
+    @micropython.viper
+    def _land(self) -> object:
+        state = ptr32(self._state)
         state[_FIRST] = tick = state[_TICK]
-        state[_ANNOUNCE_AT] = tick + self._landing_samples - 1
+        state[_ANNOUNCE_AT] = tick + state[_LANDING_SAMPLES] - 1
         # A preload near the threshold comes and goes with the noise, so only a real flight counts.
-        if tick - max(state[_LAST_LOADED], _START) > 2 * _MARGIN_SAMPLES + 1:
+        flying_from = tick - 2 * _MARGIN_SAMPLES - 1
+        if flying_from > state[_LAST_LOADED] and flying_from > _START:
             self._trust_baseline()
 
     def _trust_baseline(self) -> None:
@@ -124,7 +157,7 @@ class StepDetector:
         self._state[_DOUBTED_PEAK] = 0
 
     def _announce_landing(self) -> None:
-        self._fill_step(self._state[_FIRST], self._landing_samples)
+        self._fill_step(self._state[_FIRST], self._state[_LANDING_SAMPLES])
         if self._step.has_forces():
             self._on_landing(self._step)
 
@@ -156,63 +189,43 @@ class StepDetector:
 
     def _contact_lead_q8(self, first: int) -> int:
         """Where a straight line between the samples around the contact crosses the threshold."""
-        at, before = first & _HISTORY_MASK, (first - 1) & _HISTORY_MASK
-        total = self._heel[at] + self._fore[at]
-        above = total - self._state[_THRESHOLD]
-        rise = total - self._heel[before] - self._fore[before]
+        state, at, before = self._state, first & _HISTORY_MASK, (first - 1) & _HISTORY_MASK
+        total = state[_HEEL + at] + state[_FORE + at]
+        above = total - state[_HEEL_BASELINE] - state[_FORE_BASELINE] - CONTACT_CN
+        rise = total - state[_HEEL + before] - state[_FORE + before]
         return (above << 8) // rise if rise > above else 256
 
     @micropython.viper
     def _copy_forces(self, start: int, count: int) -> object:
         state = ptr32(self._state)
-        heel, fore = ptr32(self._heel), ptr32(self._fore)
         step_heel, step_fore = ptr32(self._step.heel_cn), ptr32(self._step.fore_cn)
         step_total = ptr32(self._step.total_cn)
         heel_baseline, fore_baseline = state[_HEEL_BASELINE], state[_FORE_BASELINE]
         for k in range(count):
             slot = (start + k) & _HISTORY_MASK
-            heel_cn = heel[slot] - heel_baseline if heel[slot] > heel_baseline else 0
-            fore_cn = fore[slot] - fore_baseline if fore[slot] > fore_baseline else 0
+            heel, fore = state[_HEEL + slot], state[_FORE + slot]
+            heel_cn = heel - heel_baseline if heel > heel_baseline else 0
+            fore_cn = fore - fore_baseline if fore > fore_baseline else 0
             step_heel[k] = heel_cn
             step_fore[k] = fore_cn
             step_total[k] = heel_cn + fore_cn
 
     @micropython.viper
-    def _follow_baseline(self) -> object:
-        state = ptr32(self._state)
-        clear = state[_TICK] - _MARGIN_SAMPLES
-        if clear <= state[_LAST_MISSING]:
-            return
-        creep = _CREEP_CN
-        if state[_BASELINE_MOVES] < _FIRST_CREEP_CN // _CREEP_CN:
-            state[_BASELINE_MOVES] += 1
-            creep = _FIRST_CREEP_CN // state[_BASELINE_MOVES]
-
-        heel_error = ptr32(self._heel)[clear & _HISTORY_MASK] - state[_HEEL_BASELINE]
-        fore_error = ptr32(self._fore)[clear & _HISTORY_MASK] - state[_FORE_BASELINE]
-        if heel_error or fore_error:
-            self._set_baseline(
-                state[_HEEL_BASELINE] + int(_baseline_move(heel_error, creep)),
-                state[_FORE_BASELINE] + int(_baseline_move(fore_error, creep)),
-            )
-
-    @micropython.viper
     def _seek_baseline(self) -> object:
         state = ptr32(self._state)
-        heel, fore = ptr32(self._heel), ptr32(self._fore)
         tick = state[_TICK]
         state[_DOUBT_AT] = tick + _LEVEL_SAMPLES
         if tick - _LEVEL_SAMPLES < state[_LAST_MISSING]:
             return
 
-        baseline = state[_THRESHOLD] - CONTACT_CN
+        baseline = state[_HEEL_BASELINE] + state[_FORE_BASELINE]
         heel_sum = fore_sum = highest = 0
         lowest = 4 * _BIAS_CN
         for back in range(_LEVEL_SAMPLES):
             slot = (tick - back) & _HISTORY_MASK
-            heel_sum += heel[slot]
-            fore_sum += fore[slot]
-            load = heel[slot] + fore[slot] - baseline
+            heel_sum += state[_HEEL + slot]
+            fore_sum += state[_FORE + slot]
+            load = state[_HEEL + slot] + state[_FORE + slot] - baseline
             highest = load if load > highest else highest
             lowest = load if load < lowest else lowest
         if highest > state[_DOUBTED_PEAK]:
@@ -223,21 +236,6 @@ class StepDetector:
         if light and highest - lowest < CONTACT_CN:
             state[_LAST_LOADED] = tick - _LEVEL_SAMPLES
             self._lift_off()
-            self._set_baseline(heel_sum // _LEVEL_SAMPLES, fore_sum // _LEVEL_SAMPLES)
+            state[_HEEL_BASELINE] = heel_sum // _LEVEL_SAMPLES
+            state[_FORE_BASELINE] = fore_sum // _LEVEL_SAMPLES
             self._trust_baseline()
-
-    @micropython.viper
-    def _set_baseline(self, heel: int, fore: int) -> object:
-        state = ptr32(self._state)
-        state[_HEEL_BASELINE] = heel
-        state[_FORE_BASELINE] = fore
-        state[_THRESHOLD] = heel + fore + CONTACT_CN
-
-
-@micropython.viper
-def _baseline_move(error: int, creep: int) -> int:
-    if error > creep:
-        return creep
-    if error + _PLUNGE_CN < 0:
-        return error >> 2
-    return error if error + creep > 0 else 0 - creep

@@ -23,24 +23,21 @@ class Link:
         self._readable, self._writable = select.poll(), select.poll()
         self._readable.register(sys.stdin, select.POLLIN)
         self._writable.register(sys.stdout, select.POLLOUT)
-        self._outbox = b""
+        self.outbox = b""
         self._byte = bytearray(1)
         self._stalled = False
 
     def post(self, kind: int, payload: bytes = b"") -> None:
         """Queue a frame for `turn`, or drop it. The host sees the gap in the sequence."""
         frame = self._encoder.encode(kind, payload)
-        if self._stalled or (self._outbox and len(self._outbox) + len(frame) > _OUTBOX_BYTES):
+        if self._stalled or (self.outbox and len(self.outbox) + len(frame) > _OUTBOX_BYTES):
             self.dropped += 1
         else:
-            self._outbox += frame
-
-    def is_idle(self) -> bool:
-        return not self._outbox
+            self.outbox += frame
 
     def turn(self) -> "list[tuple[int, bytes]] | tuple[()]":
         """Write some of what is queued, and return the frames that have arrived."""
-        if self._outbox and not self._stalled:
+        if self.outbox and not self._stalled:
             self._write_some()
         if not _ready(self._readable, 0):
             return ()
@@ -53,8 +50,8 @@ class Link:
 
     def send(self, kind: int, payload: bytes = b"") -> None:
         """Write a frame now, however long that takes. For replays, which the host drives."""
-        self._output.write(self._outbox + self._encoder.encode(kind, payload))
-        self._outbox = b""
+        self._output.write(self.outbox + self._encoder.encode(kind, payload))
+        self.outbox = b""
 
     def receive_padded(self, timeout_ms: int) -> "list[tuple[int, bytes]]":
         """Wait for a frame of the greatest length, which is far quicker to read in one piece."""
@@ -66,14 +63,14 @@ class Link:
         # Polling promises room for one byte only. On an ESP32 it promises even when there is
         # none, so after one slow write, nothing more goes out until the host speaks.
         started_ms = time.ticks_ms()
-        sent, most = 0, min(len(self._outbox), _BYTES_A_TURN)
+        sent, most = 0, min(len(self.outbox), _BYTES_A_TURN)
         while sent < most and not self._stalled and _ready(self._writable, 0):
-            self._byte[0] = self._outbox[sent]
+            self._byte[0] = self.outbox[sent]
             self._output.write(self._byte)
             sent += 1
             self._stalled = time.ticks_diff(time.ticks_ms(), started_ms) > _STALLED_MS
         if sent:
-            self._outbox = self._outbox[sent:]
+            self.outbox = self.outbox[sent:]
 
 
 def _ready(poller: "select.poll", timeout_ms: int) -> bool:

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 # From the host.
 HELLO = const(1)  # asks for STATUS
 REPLAY = const(2)  # task, side: SAMPLES follow, each in answer to a READY
-SAMPLES = const(3)  # rows of int32, padded with newlines to the longest frame; none ends the replay
+SAMPLES = const(3)  # rows of int32, or none at the end; spaces pad it to the longest frame
 WATCH = const(4)  # the kind of message to stream, READINGS or FORCES; it lapses unless repeated
 SET_BAND = const(5)  # two float32: the target angles, until the next start
 DESCRIBE = const(6)  # asks for DESCRIPTION

@@ -19,7 +19,7 @@ SAMPLES = const(4)  # rows of uint32 ms, uint16 microseconds, and a uint16 force
 # model's angle, interval and novelty, and the band's two ends. NaN stands for none.
 STEP_FORMAT = "<IHHBBBB5e"
 
-EVENT_FORMAT = "<IBB"  # ms, event, its level or cue
+EVENT_FORMAT = "<IHBB"  # ms; how many ms earlier it may have been; the event; its level or cue
 TRIGGER = const(0)
 SYNC_LED = const(1)
 SIGNAL = const(2)  # a cue that belongs to no single step

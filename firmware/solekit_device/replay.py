@@ -22,8 +22,7 @@ class AbandonedError(Exception):
 def replay_steps(link: Link, meter: StrikeMeter, side: int) -> None:
     foot = meter.follow(side, lambda step: link.send(messages.STEP, meter.message(step)))
     for rows in _batches(link):
-        for at in range(0, len(rows), 3):
-            foot.push(rows[at], rows[at + 1], rows[at + 2])
+        foot.feed(rows, len(rows) // 3)
     foot.finish()
     link.send(messages.DONE)
 

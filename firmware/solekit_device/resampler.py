@@ -4,57 +4,74 @@ It interpolates rather than averages: the model then sees what an insole samplin
 rate would have read, and the sharp rise at contact, which carries the angle, is not blunted.
 """
 
-from array import array
-
 from solekit_device.detector import StepDetector
-from solekit_device.viper import const, micropython, ptr32
+from solekit_device.viper import const, micropython, ptr32, words
 
 MAX_FORCE_CN = const(1_000_000)  # either way
 MAX_ELAPSED_US = const(500_000_000)
 
-_BIAS_CN = const(1 << 20)  # keeps stored forces positive
+_BIAS_CN = const(1 << 20)  # the detector's, which keeps every force positive
+_BIASED = const((1 << 21) - 1)  # as a mask, it undoes reading a negative force as unsigned
 
-_PERIOD_US = const(0)
-_DUE_US = const(1)  # from the previous sample to the next tick of the even clock
-_HEEL = const(2)  # the previous sample, biased
-_FORE = const(3)
+# The memory starts with even samples, heel and fore in turn, that the detector has yet to see.
+_EVEN_WORDS = const(64)
+_PERIOD_US = const(_EVEN_WORDS)
+_DUE_US = const(_EVEN_WORDS + 1)  # from the previous sample to the next tick of the even clock
+_HEEL = const(_EVEN_WORDS + 2)  # the previous sample
+_FORE = const(_EVEN_WORDS + 3)
 
 
 class Resampler:
     def __init__(self, period_us: int, detector: StepDetector) -> None:
-        self._state = array("i", (period_us, 0, 0, 0))
+        self._memory = words(_FORE + 1)
+        self._memory[_PERIOD_US] = period_us
         self._detector = detector
 
     @micropython.viper
-    def push(self, elapsed_us: int, heel_cn: int, fore_cn: int) -> object:
-        """Take a sample within the limits above. The very first has an `elapsed_us` of zero."""
-        state = ptr32(self._state)
-        period_us = state[_PERIOD_US]
-        due_us = state[_DUE_US]
+    def feed(self, samples: object, count: int) -> int:
+        """Take one or more rows of (elapsed_us, heel_cn, fore_cn), within the limits above.
 
-        if due_us < elapsed_us:
-            if 2 * elapsed_us > 5 * period_us:
+        The very first has an `elapsed_us` of zero. Returns the microseconds for which further
+        rows can wait without delaying any news of a step.
+        """
+        rows, even, detector = ptr32(samples), self._memory, self._detector
+        memory = ptr32(even)
+        period_us, due_us = memory[_PERIOD_US], memory[_DUE_US]
+        heel_before, fore_before = memory[_HEEL], memory[_FORE]
+        filled = 0
+        for at in range(0, 3 * count, 3):
+            elapsed_us = rows[at]
+            heel = (rows[at + 1] + _BIAS_CN) & _BIASED
+            fore = (rows[at + 2] + _BIAS_CN) & _BIASED
+            late = 2 * elapsed_us > 3 * period_us
+            if late or filled > _EVEN_WORDS - 8:
+                detector.feed(even, filled)
+                filled = 0
+            if late and 2 * elapsed_us > 5 * period_us:
                 missed = (elapsed_us - due_us + period_us - 1) // period_us
-                self._detector.skip(missed)
+                detector.skip(missed)
                 due_us += missed * period_us
-            elif 2 * elapsed_us > 3 * period_us:
-                self._detector.mark_bridged()
-            heel_before_cn = state[_HEEL] - _BIAS_CN
-            fore_before_cn = state[_FORE] - _BIAS_CN
+            elif late:
+                detector.mark_bridged()
+
             while due_us < elapsed_us:
                 fraction_q10 = (due_us << 10) // elapsed_us
-                self._detector.push(
-                    heel_before_cn + ((heel_cn - heel_before_cn) * fraction_q10 >> 10),
-                    fore_before_cn + ((fore_cn - fore_before_cn) * fraction_q10 >> 10),
-                )
+                memory[filled] = heel_before + ((heel - heel_before) * fraction_q10 >> 10)
+                memory[filled + 1] = fore_before + ((fore - fore_before) * fraction_q10 >> 10)
+                filled += 2
                 due_us += period_us
-        if due_us == elapsed_us:
-            self._detector.push(heel_cn, fore_cn)
-            due_us += period_us
+            if due_us == elapsed_us:
+                memory[filled] = heel
+                memory[filled + 1] = fore
+                filled += 2
+                due_us += period_us
+            due_us -= elapsed_us
+            heel_before, fore_before = heel, fore
 
-        state[_DUE_US] = due_us - elapsed_us
-        state[_HEEL] = heel_cn + _BIAS_CN
-        state[_FORE] = fore_cn + _BIAS_CN
+        memory[_DUE_US] = due_us
+        memory[_HEEL] = heel_before
+        memory[_FORE] = fore_before
+        return due_us + (int(detector.feed(even, filled)) - 1) * period_us
 
     def finish(self) -> None:
         """Say that no more samples will come."""

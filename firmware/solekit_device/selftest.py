@@ -22,7 +22,7 @@ def steps_checksum(period_us: int, features: str) -> int:
         stride, k = divmod(sample, 100)
         load_cn = max(0, (k - 40) * (90 + stride - k)) * 250
         heel_cn = load_cn * max(0, 55 + 2 * stride - k) // 35
-        foot.push(7_000 * (sample > 0), heel_cn + 300, load_cn - heel_cn - 200)
+        foot.feed(array("i", (7_000 * (sample > 0), heel_cn + 300, load_cn - heel_cn - 200)), 1)
     return binascii.crc32(b"".join(found)) if found else -1
 
 
@@ -44,13 +44,14 @@ def rehearse(slot: str, settings: "Json") -> "tuple[int | None, int]":
     from solekit_device.installation import read_json
 
     device, sample_us = App(slot, read_json(slot + "/manifest.json"), settings).device, None
+    gc.threshold(-1)
     if device:
         device.start()
         device.stop()
         started_us = time.ticks_us()
         for _ in range(_TIMED_SAMPLES):
             device.sampler.sample(None)
-            device.drain()
+            device.work(True)
         sample_us = time.ticks_diff(time.ticks_us(), started_us) // _TIMED_SAMPLES
     gc.collect()
     return sample_us, gc.mem_free()

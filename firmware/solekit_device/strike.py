@@ -38,7 +38,7 @@ class StrikeMeter:
     def follow(
         self, side: int, on_step: "Listener", on_angle: "Listener | None" = None
     ) -> Resampler:
-        """Where to push one foot's samples.
+        """Where to feed one foot's samples.
 
         `on_step` hears of every step once it is over. Before that, `on_angle` hears of each that
         has an angle, as soon as it is known: with the early features, while the foot is down.

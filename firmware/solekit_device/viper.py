@@ -1,7 +1,7 @@
 """What viper code needs in order to run on a board and under CPython alike.
 
-MicroPython's compiler knows `const`, `ptr16`, `ptr32` and `@micropython.viper` by their spelling, so a
-board never calls their stand-ins. Viper refuses `-> None`, so its procedures say `-> object`.
+MicroPython's compiler knows `const`, `ptr16`, `ptr32` and `@micropython.viper` by their spelling,
+so a board never calls their stand-ins. Viper refuses `-> None`, so its procedures say `-> object`.
 To give the same bits everywhere, viper code keeps two rules:
 
 - Every value stays within 31 bits, and every intermediate within 32.

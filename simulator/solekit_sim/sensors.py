@@ -25,21 +25,14 @@ class Sensors:
     adc_range: tuple[float, float] = (0.0, 1.0)  # as shares of the supply
 
     @staticmethod
-    def draw(
-        cells: int,
-        random: np.random.Generator,
-        *,
-        half_scale_n: float = 600,
-        adc_range: tuple[float, float] = (0.0, 1.0),
-    ) -> "Sensors":
-        """Exponents of 0.75 to 1, gains within 30%, up to 40 N of preload, and either orientation."""
+    def draw(cells: int, random: np.random.Generator, half_scale_n: float = 600) -> "Sensors":
+        """Exponents of 0.75 to 1, gains within 30%, preloads up to 40 N, either way up."""
         exponent = random.uniform(0.75, 1.0, cells)
         return Sensors(
             exponent=exponent,
             half_scale_n=half_scale_n / random.uniform(0.7, 1.3, cells) ** (1 / exponent),
             preload_n=random.uniform(0, 40, cells),
             rising=random.random(cells) < 0.5,
-            adc_range=adc_range,
         )
 
     def levels(

@@ -43,7 +43,7 @@ def features_of(name, zones_cn):
 
     foot = meter.follow(LEFT, keep)
     for index, (heel_cn, fore_cn) in enumerate(zones_cn.tolist()):
-        foot.push(10_000 * bool(index), heel_cn, fore_cn)
+        foot.feed([10_000 * bool(index), heel_cn, fore_cn], 1)
     foot.finish()
     return found
 
@@ -105,7 +105,7 @@ def test_the_early_angle_comes_within_80_ms_of_contact(rate_hz):
     )
     for index, zones_cn in enumerate(triangles(rate_hz=rate_hz).tolist()):
         time_s = index / rate_hz
-        foot.push(round(1e6 / rate_hz) * bool(index), *zones_cn)
+        foot.feed([round(1e6 / rate_hz) * bool(index), *zones_cn], 1)
     assert len(delays_s) == 3
     assert max(delays_s) < 0.08
 
@@ -124,7 +124,7 @@ def test_each_foot_keeps_its_own_early_angle_while_both_are_down():
     right = np.roll(triangles(stance_s=0.35, fore_from_s=0.04), 15, axis=0)
     for index, samples in enumerate(zip(left.tolist(), right.tolist(), strict=True)):
         for foot, zones_cn in zip(feet, samples, strict=True):
-            foot.push(10_000 * bool(index), *zones_cn)
+            foot.feed([10_000 * bool(index), *zones_cn], 1)
     assert heard["step", LEFT] == heard["angle", LEFT] != heard["angle", RIGHT]
     assert heard["step", RIGHT] == heard["angle", RIGHT]
 
@@ -159,9 +159,11 @@ def keep(step):
         count += 1
 
 def run(foot):
+    row = array("i", (0, 0, 0))
     micropython.heap_lock()
     for index in range(len(rows)):
-        foot.push(10_000 if index else 0, rows[index][0], rows[index][1])
+        row[0], row[1], row[2] = 10_000 if index else 0, rows[index][0], rows[index][1]
+        foot.feed(row, 1)
     foot.finish()
     micropython.heap_unlock()
 

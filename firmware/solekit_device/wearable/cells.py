@@ -13,22 +13,34 @@ if TYPE_CHECKING:
 _KNOTS = const(65)  # of each cell's table, one for every 1,024 readings
 _LARGEST_FORCE_DN = const(60_000)
 _LARGEST_ZONE_CN = const(1_000_000)
-_AIRBORNE_CN = const(10_000)
+_AIRBORNE_DN = const(1_000)
 
 RAIL_MARGIN = const(200)  # readings: twelve counts of a 12-bit ADC, six times its noise
-_PRELOADED_N = const(10)  # with this much on it at rest, a sound cell never reaches its rail
-_SNAP_DN = const(5_000)  # nor does any cell shed this much in one sample
+_SNAP_DN = const(5_000)  # no sound cell sheds all of this much in one sample
 
-# For each cell. A level is a reading, turned over if need be so that it rises with the force.
+# A row of the sampler's.
+_ELAPSED_US = const(0)
+_TIME_MS = const(1)
+_READINGS = const(3)
+
+# The memory holds these words, and then a block for each cell.
+_FEET = const(0)
+_A_FOOT = const(1)
+_FORCE_OFFSET_DN = const(2)
+_AIRBORNE_MS = const(3)  # and the next: when each foot was last in the air
+_BLOCKS = const(5)
+
+# A block. A level is a reading, turned over if need be so that it rises with the force.
 _FLIP = const(0)
 _OPEN_LEVEL = const(1)
 _SATURATED_LEVEL = const(2)
 _BROKEN_ABOVE_DN = const(3)  # to fall to the open rail from above this force is a fault
-_SIDE = const(4)
-_FORE_SHARE_Q8 = const(5)
-_LAST_SIGNAL_MS = const(6)
-_LAST_FAULT_MS = const(7)  # one more than the time, so that zero means never
-_CELL_WORDS = const(8)
+_FORE_SHARE_Q8 = const(4)
+_LAST_SIGNAL_MS = const(5)
+_LAST_FAULT_MS = const(6)  # one more than the time, so that zero means never
+_FORCE_DN = const(7)
+_TABLE = const(8)
+_BLOCK_WORDS = const(_TABLE + _KNOTS)
 
 
 def conductance(reading: float, rising: bool, supply: int) -> float:
@@ -39,63 +51,75 @@ def conductance(reading: float, rising: bool, supply: int) -> float:
 
 
 class Cells:
-    """`convert` fills `forces_dn`, as the log holds them, and `zones_cn`: heel and fore a foot."""
+    """Feet are numbered as the board has them: the only foot of a board for one is foot 0."""
 
     def __init__(self, wiring: "Json", calibration: "list[Json]") -> None:
-        count = len(calibration)
-        self.forces_dn = words(count)
-        self.zones_cn = words(4)
-        self.last_airborne_ms = words(2)
+        self.count = len(calibration)
+        self._a_foot = self.count // len(wiring["sides"])
         self._bears_weight = [cell["bears_weight"] for cell in calibration]
-        self._count = count
-        self._tables = words(count * _KNOTS)
-        self._cells = words(count * _CELL_WORDS)
-        for index in range(count):
+        self._memory = memory = words(_BLOCKS + self.count * _BLOCK_WORDS)
+        memory[_FEET], memory[_A_FOOT] = len(wiring["sides"]), self._a_foot
+        memory[_FORCE_OFFSET_DN] = FORCE_OFFSET_DN
+        for index in range(self.count):
             self._prepare(index, wiring, calibration[index])
 
     @micropython.viper
-    def convert(self, readings: object, now_ms: int) -> object:
-        source, forces = ptr32(readings), ptr32(self.forces_dn)
-        cells, tables = ptr32(self._cells), ptr32(self._tables)
-        offset_dn = int(FORCE_OFFSET_DN)
-        left = left_fore = right = right_fore = 0
-        for index in range(int(self._count)):
-            reading, cell = source[index], index * _CELL_WORDS
-            level = reading ^ cells[cell + _FLIP]
-            if level > cells[cell + _OPEN_LEVEL]:
-                cells[cell + _LAST_SIGNAL_MS] = now_ms
-                if level >= cells[cell + _SATURATED_LEVEL]:
-                    cells[cell + _LAST_FAULT_MS] = now_ms + 1
-            elif forces[index] >= cells[cell + _BROKEN_ABOVE_DN]:
-                cells[cell + _LAST_FAULT_MS] = now_ms + 1
+    def convert(
+        self, samples: object, first: int, count: int, one: object, other: object
+    ) -> object:
+        """Fill `one` and `other` with each foot's rows for a resampler, from the sampler's rows.
 
-            knot = index * _KNOTS + (reading >> 10)
-            force_dn = tables[knot] + ((tables[knot + 1] - tables[knot]) * (reading & 1023) >> 10)
-            forces[index] = force_dn
-            force_cn = 10 * (force_dn - offset_dn)
-            fore_cn = force_cn * cells[cell + _FORE_SHARE_Q8] >> 8
-            if cells[cell + _SIDE]:
-                right += force_cn
-                right_fore += fore_cn
-            else:
-                left += force_cn
-                left_fore += fore_cn
+        In those, each reading is replaced by its force, as the log holds it.
+        """
+        rows, memory = ptr32(samples), ptr32(self._memory)
+        a_foot, offset_dn = memory[_A_FOOT], memory[_FORCE_OFFSET_DN]
+        for foot in range(memory[_FEET]):
+            zones, row = ptr32(other if foot else one), first
+            for at in range(0, 3 * count, 3):
+                now_ms = rows[row + _TIME_MS]
+                place = row + _READINGS + foot * a_foot
+                end = place + a_foot
+                block = _BLOCKS + foot * a_foot * _BLOCK_WORDS
+                total_dn = fore_q8 = 0
+                while place < end:
+                    reading = rows[place]
+                    level = reading ^ memory[block + _FLIP]
+                    if level > memory[block + _OPEN_LEVEL]:
+                        memory[block + _LAST_SIGNAL_MS] = now_ms
+                        if level >= memory[block + _SATURATED_LEVEL]:
+                            memory[block + _LAST_FAULT_MS] = now_ms + 1
+                    elif memory[block + _FORCE_DN] >= memory[block + _BROKEN_ABOVE_DN]:
+                        memory[block + _LAST_FAULT_MS] = now_ms + 1
 
-        zones, airborne = ptr32(self.zones_cn), ptr32(self.last_airborne_ms)
-        zones[0] = left - left_fore if left - left_fore < _LARGEST_ZONE_CN else _LARGEST_ZONE_CN
-        zones[1] = left_fore if left_fore < _LARGEST_ZONE_CN else _LARGEST_ZONE_CN
-        zones[2] = right - right_fore if right - right_fore < _LARGEST_ZONE_CN else _LARGEST_ZONE_CN
-        zones[3] = right_fore if right_fore < _LARGEST_ZONE_CN else _LARGEST_ZONE_CN
-        if left < _AIRBORNE_CN:
-            airborne[0] = now_ms
-        if right < _AIRBORNE_CN:
-            airborne[1] = now_ms
+                    knot = block + _TABLE + (reading >> 10)
+                    force_dn = memory[knot]
+                    force_dn += (memory[knot + 1] - force_dn) * (reading & 1023) >> 10
+                    rows[place] = memory[block + _FORCE_DN] = force_dn
+                    total_dn += force_dn - offset_dn
+                    fore_q8 += (force_dn - offset_dn) * memory[block + _FORE_SHARE_Q8]
+                    place += 1
+                    block += _BLOCK_WORDS
 
-    def is_sound(self, side: int, since_ms: int, signal_since_ms: int) -> bool:
+                fore_cn = 10 * (fore_q8 >> 8)
+                heel_cn = 10 * total_dn - fore_cn
+                zones[at] = rows[row + _ELAPSED_US]
+                zones[at + 1] = heel_cn if heel_cn < _LARGEST_ZONE_CN else _LARGEST_ZONE_CN
+                zones[at + 2] = fore_cn if fore_cn < _LARGEST_ZONE_CN else _LARGEST_ZONE_CN
+                if total_dn < _AIRBORNE_DN:
+                    memory[_AIRBORNE_MS + foot] = now_ms
+                row += _READINGS + memory[_FEET] * a_foot
+
+    def forces_dn(self) -> "list[int]":
+        """Of the latest sample, as the log holds them."""
+        return [self._memory[_BLOCKS + at * _BLOCK_WORDS + _FORCE_DN] for at in range(self.count)]
+
+    def last_airborne_ms(self, foot: int) -> int:
+        return self._memory[_AIRBORNE_MS + foot]
+
+    def is_sound(self, foot: int, since_ms: int, signal_since_ms: int) -> bool:
         """Whether no cell of a foot is `faulty`."""
-        for index in range(self._count):
-            mine = self._cells[index * _CELL_WORDS + _SIDE] == side
-            if mine and self.faulty(index, since_ms, signal_since_ms):
+        for index in range(foot * self._a_foot, (foot + 1) * self._a_foot):
+            if self.faulty(index, since_ms, signal_since_ms):
                 return False
         return True
 
@@ -105,26 +129,26 @@ class Cells:
         Without a preload, a cut wire reads like no load. So a cell that bears weight must also
         have given some signal since `signal_since_ms`, a time before the foot was loaded.
         """
-        cell = index * _CELL_WORDS
-        silent = self._cells[cell + _LAST_SIGNAL_MS] < signal_since_ms
-        return self._cells[cell + _LAST_FAULT_MS] > max(since_ms, 0) or (
-            silent and self._bears_weight[index]
-        )
+        memory, block = self._memory, _BLOCKS + index * _BLOCK_WORDS
+        if memory[block + _LAST_SIGNAL_MS] < signal_since_ms and self._bears_weight[index]:
+            return True
+        return memory[block + _LAST_FAULT_MS] > max(since_ms, 0)
 
     def _prepare(self, index: int, wiring: "Json", calibration: "Json") -> None:
         rising, preload_n = calibration["rising"], calibration["preload_n"]
         lowest, highest = wiring["lowest_reading"], wiring["highest_reading"]
         flip = 0 if rising else 0xFFFF
         open_level, saturated_level = sorted((lowest ^ flip, highest ^ flip))
-        cell, at = self._cells, index * _CELL_WORDS
-        cell[at + _FLIP] = flip
-        cell[at + _OPEN_LEVEL] = open_level + RAIL_MARGIN
-        cell[at + _SATURATED_LEVEL] = saturated_level - RAIL_MARGIN
-        cell[at + _BROKEN_ABOVE_DN] = 0 if preload_n > _PRELOADED_N else FORCE_OFFSET_DN + _SNAP_DN
-        cell[at + _SIDE] = wiring["cells"][index]["side"]
-        cell[at + _FORE_SHARE_Q8] = wiring["cells"][index]["fore_share_q8"]
+        memory, block = self._memory, _BLOCKS + index * _BLOCK_WORDS
+        memory[block + _FLIP] = flip
+        memory[block + _OPEN_LEVEL] = open_level + RAIL_MARGIN
+        memory[block + _SATURATED_LEVEL] = saturated_level - RAIL_MARGIN
+        memory[block + _BROKEN_ABOVE_DN] = (
+            0 if calibration["preloaded"] else FORCE_OFFSET_DN + _SNAP_DN
+        )
+        memory[block + _FORE_SHARE_Q8] = wiring["cells"][index]["fore_share_q8"]
         for knot in range(_KNOTS):
             relative = conductance(knot << 10, rising, wiring["supply_reading"])
             force_n = calibration["scale_n"] * relative ** (1 / calibration["exponent"]) - preload_n
             force_dn = FORCE_OFFSET_DN + round(10 * force_n)
-            self._tables[index * _KNOTS + knot] = min(max(force_dn, 0), _LARGEST_FORCE_DN)
+            memory[block + _TABLE + knot] = min(max(force_dn, 0), _LARGEST_FORCE_DN)

@@ -7,9 +7,9 @@ from time import ticks_add, ticks_diff, ticks_ms
 from solekit_device import messages, records
 from solekit_device.link import Link
 from solekit_device.strike import StrikeMeter
-from solekit_device.viper import TYPE_CHECKING, const, micropython, ptr32, words
+from solekit_device.viper import TYPE_CHECKING, const, words
 from solekit_device.wearable.run import Run
-from solekit_device.wearable.sampler import Sampler
+from solekit_device.wearable.sampler import GAPS, NOW_MS, OVERRUNS, SAMPLES, Sampler
 from solekit_device.wearable.signals import Signaller
 
 if TYPE_CHECKING:
@@ -21,13 +21,6 @@ _UNCALIBRATED_REMINDER_MS = const(300_000)
 
 _NO_POSITION = struct.pack("<2f", float("nan"), float("nan"))
 
-_NOW_MS = const(0)  # of the latest sample, from the first
-_MICROSECONDS = const(1)
-_SAMPLES = const(2)
-_GAPS = const(3)
-_GAP_US = const(4)
-_TRIGGER = const(5)
-
 
 class Device:
     def __init__(self, manifest: "Json", settings: "Json", meter: StrikeMeter, link: Link) -> None:
@@ -35,9 +28,9 @@ class Device:
         self.sampler = Sampler(wiring)
         self.signaller = Signaller(wiring)
         ready = is_calibrated(wiring, settings)
-        self.run = Run(manifest, settings, meter, self.signaller, link) if ready else None
-        self._clock = words(_TRIGGER + 1)
-        self._clock[_GAP_US] = 1_500_000 // wiring["rate_hz"]
+        parts = (self.sampler, meter, self.signaller, link)
+        self.run = Run(manifest, settings, *parts) if ready else None
+        self._readings = words(len(wiring["cells"]))
         self._timer_restarts = self._samples_seen = self._reminder_due_ms = 0
         self._timer_check_ms = ticks_ms()
 
@@ -49,46 +42,38 @@ class Device:
         self.sampler.stop()
         self.signaller.silence()
 
-    @micropython.viper
-    def drain(self) -> object:
-        """Work through the samples that have gathered."""
-        sampler, run, clock = self.sampler, self.run, ptr32(self._clock)
-        while True:
-            elapsed_us = int(sampler.take())
-            if elapsed_us < 0:
-                break
-            microseconds = clock[_MICROSECONDS] + elapsed_us
-            milliseconds = microseconds // 1_000
-            clock[_NOW_MS] += milliseconds
-            clock[_MICROSECONDS] = microseconds - 1_000 * milliseconds
-            clock[_SAMPLES] += 1
-            if elapsed_us > clock[_GAP_US]:
-                clock[_GAPS] += 1
+    def work(self, eager: bool) -> None:
+        """Sleep until there are samples to work through, and do so. See `Run.feed`."""
+        run, playing = self.run, self.signaller.pattern
+        if run and not (eager or playing):
+            run.feed(self.sampler.take(run.patience))
+            return
+        if count := self.sampler.take(1):
+            self._readings = self.sampler.readings() if eager else self._readings
             if run:
-                trigger = int(sampler.trigger)
-                if trigger != clock[_TRIGGER]:
-                    clock[_TRIGGER] = trigger
-                    run.log.add_event(clock[_NOW_MS], records.TRIGGER, trigger)
-                run.push(sampler.readings, elapsed_us, clock[_NOW_MS], clock[_MICROSECONDS])
+                run.feed(count)
+        if playing:
+            self.signaller.update()
 
     def tend(self) -> None:
+        memory = self.sampler.memory
         if ticks_diff(ticks_ms(), self._timer_check_ms) >= 0:
             self._timer_check_ms = ticks_add(ticks_ms(), _TIMER_DEAD_AFTER_MS)
-            if self._clock[_SAMPLES] == self._samples_seen:  # an exception stops a timer for good
+            if memory[SAMPLES] == self._samples_seen:  # an exception stops a timer for good
                 self._timer_restarts += 1
                 self.start()
-            self._samples_seen = self._clock[_SAMPLES]
+            self._samples_seen = memory[SAMPLES]
         if self.run:
-            self.run.tend(self.sampler.age_us() // 1_000)
-        elif self._clock[_NOW_MS] >= self._reminder_due_ms:
+            self.run.tend()
+        elif memory[NOW_MS] >= self._reminder_due_ms:
             self._reminder_due_ms += _UNCALIBRATED_REMINDER_MS
             self.signaller.play(records.CANNOT_MEASURE)
 
     def frame(self, kind: int, cop_meters: "list[CopMeter | None]") -> bytes:
         """The latest sample, as the payload of a READINGS or a FORCES message."""
         run = self.run if kind == messages.FORCES else None
-        values = run.cells.forces_dn if run else self.sampler.readings
-        payload = struct.pack(f"<I{len(values)}H", self._clock[_NOW_MS], *values)
+        values = run.cells.forces_dn() if run else self._readings
+        payload = struct.pack(f"<I{len(values)}H", self.sampler.memory[NOW_MS], *values)
         if run:
             forces_cn = array("i", (max(0, 10 * (dn - records.FORCE_OFFSET_DN)) for dn in values))
             a_foot = len(values) // len(run.sides)
@@ -102,18 +87,18 @@ class Device:
         return payload
 
     def status(self) -> "Json":
-        clock, run = self._clock, self.run
+        memory, run = self.sampler.memory, self.run
         status = {
             "state": "ready" if run else "uncalibrated",
-            "time_ms": clock[_NOW_MS],
-            "samples": clock[_SAMPLES],
-            "gaps": clock[_GAPS],
-            "overruns": self.sampler.overruns(),
+            "time_ms": memory[NOW_MS],
+            "samples": memory[SAMPLES],
+            "gaps": memory[GAPS],
+            "overruns": memory[OVERRUNS],
             "timer_restarts": self._timer_restarts,
         }
         if run:
-            since_ms = clock[_NOW_MS] - 1_000
-            cells = range(len(self.sampler.readings))
+            since_ms = memory[NOW_MS] - 1_000
+            cells = range(run.cells.count)
             status["faulty_cells"] = [at for at in cells if run.cells.faulty(at, since_ms, 0)]
             status["steps"] = run.steps
             status["bands_deg"] = run.coach.bands

@@ -18,6 +18,10 @@ _STEPS_A_MINUTE = const(180)
 _STEP_BYTES = struct.calcsize(records.STEP_FORMAT)
 _TIME_BYTES = const(6)
 
+# A row of the sampler's, in which the forces follow these.
+_TIME_MS = const(1)
+_TIME_US = const(2)
+
 
 class _Batch:
     def __init__(self, kind: int, due_bytes: int, spare_bytes: int) -> None:
@@ -28,17 +32,19 @@ class _Batch:
 
 
 class Log:
-    """One file a start, made when there is first something to write. `dropped` counts rows."""
+    """One file a start, made when there is first something to write. `dropped` counts losses."""
 
     def __init__(self, header: "Json", raw_cells: int, rate_hz: int) -> None:
         self.dropped = 0
+        self.is_due = False  # for a `write`
         self._header = header
         self._file = None
         self._row_bytes = _TIME_BYTES + 2 * raw_cells if raw_cells else 0
         raw_bytes_a_second = self._row_bytes * rate_hz
         self._bytes_a_minute = _STEPS_A_MINUTE * _STEP_BYTES + 60 * raw_bytes_a_second
         self._steps = _Batch(records.STEPS, 150 * _STEP_BYTES, 15 * _STEP_BYTES)
-        self._events = _Batch(records.EVENTS, 300, 180)
+        self._events = _Batch(records.EVENTS, 400, 240)
+        # A write that is due may have to wait a second for the next mid-stance.
         self._samples = _Batch(records.SAMPLES, _BLOCK_BYTES * bool(raw_cells), raw_bytes_a_second)
         self._batches = (self._steps, self._events, self._samples)
         disk = os.statvfs("/")  # slow on littlefs, so from here on the bytes are counted
@@ -53,36 +59,38 @@ class Log:
     def has_steps(self) -> bool:
         return self._steps.used > 0
 
-    def is_due(self) -> bool:
-        for batch in self._batches:  # noqa: SIM110 - a generator would allocate
-            if batch.used > batch.due_bytes:
-                return True
-        return False
-
     def add_step(self, row: bytes) -> None:
         at = self._claim(self._steps, len(row))
         if at >= 0:
             self._steps.buffer[at : at + len(row)] = row
 
-    def add_event(self, now_ms: int, event: int, level: int) -> None:
+    def add_event(self, now_ms: int, within_ms: int, event: int, level: int) -> None:
         at = self._claim(self._events, struct.calcsize(records.EVENT_FORMAT))
         if at >= 0:
-            struct.pack_into(records.EVENT_FORMAT, self._events.buffer, at, now_ms, event, level)
+            buffer, within_ms = self._events.buffer, min(within_ms, 0xFFFF)
+            struct.pack_into(records.EVENT_FORMAT, buffer, at, now_ms, within_ms, event, level)
 
     @micropython.viper
-    def add_sample(self, now_ms: int, microseconds: int, forces_dn: object) -> object:
+    def add_samples(self, samples: object, first: int, count: int) -> object:
+        """Take rows of the sampler's, once their readings have become forces."""
         row_bytes = int(self._row_bytes)
-        at = int(self._claim(self._samples, row_bytes)) >> 1
-        if at >= 0:
-            row, forces = ptr16(self._samples.buffer), ptr32(forces_dn)
-            row[at] = now_ms & 0xFFFF
-            row[at + 1] = now_ms >> 16
-            row[at + 2] = microseconds
-            for cell in range((row_bytes - _TIME_BYTES) >> 1):
-                row[at + 3 + cell] = forces[cell]
+        at = int(self._claim(self._samples, count * row_bytes)) >> 1
+        if at < 0:
+            return None
+        rows, out = ptr32(samples), ptr16(self._samples.buffer)
+        halves = row_bytes >> 1  # as many as a row of the sampler's has words
+        for _ in range(count):
+            out[at] = rows[first + _TIME_MS] & 0xFFFF
+            out[at + 1] = rows[first + _TIME_MS] >> 16
+            for word in range(_TIME_US, halves):
+                out[at + word] = rows[first + word]
+            at += halves
+            first += halves
+        return None
 
     def write(self) -> None:
         """Put what has gathered on flash, and sync it. This stalls the chip, timers included."""
+        self.is_due = False
         try:
             for batch in self._batches:
                 used, batch.used = batch.used, 0
@@ -99,6 +107,7 @@ class Log:
             self.dropped += 1
             return -1
         batch.used += size
+        self.is_due = self.is_due or batch.used > batch.due_bytes
         return batch.used - size
 
     def _record(self, kind: int, payload: "bytes | memoryview") -> None:

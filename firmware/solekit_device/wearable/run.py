@@ -9,14 +9,20 @@ from solekit_device import messages, records
 from solekit_device.link import Link
 from solekit_device.step import FAULT, OK, Step
 from solekit_device.strike import StrikeMeter
-from solekit_device.viper import TYPE_CHECKING, const, micropython
+from solekit_device.viper import TYPE_CHECKING, const, micropython, ptr32, words
 from solekit_device.wearable.cells import Cells
 from solekit_device.wearable.coach import Coach
 from solekit_device.wearable.log import SYNC_EVERY_MS, Log
+from solekit_device.wearable.sampler import BATCH_ROWS, Sampler
 from solekit_device.wearable.signals import Signaller
 
 if TYPE_CHECKING:
     from solekit_device.installation import Json
+
+# Three of the sampler's numbers again, as viper is slow to fetch an imported one.
+_NOW_MS = const(0)
+_FIRST = const(4)
+_PERIOD_US = const(5)
 
 _NAN = float("nan")
 _NO_OUTPUTS: "tuple[float, ...]" = (_NAN, _NAN, _NAN)
@@ -25,8 +31,8 @@ _RESTING_AFTER_MS = const(10_000)  # with no load for this long, the shoes are o
 _STOPPED_AFTER_MS = const(1_500)  # with no landing for this long, the runner has stopped
 # Writing stalls the chip. In mid-stance, the last landing is over and the next is far off.
 _MID_STANCE_FROM_MS = const(100)
-_MID_STANCE_TO_MS = const(150)
-_SYNC_FLASH_MS = const(100)
+_MID_STANCE_TO_MS = const(160)
+_SYNC_FLASH_MS = const(150)  # or until the next `tend` after that
 
 
 class Run:
@@ -34,6 +40,7 @@ class Run:
         self,
         manifest: "Json",
         settings: "Json",
+        sampler: Sampler,
         meter: StrikeMeter,
         signaller: Signaller,
         link: Link,
@@ -46,18 +53,20 @@ class Run:
         header = {"version": records.VERSION, "manifest": manifest, "settings": settings}
         self.log = Log(header, raw_cells, wiring["rate_hz"])
         self.steps = 0
+        self.patience = 1  # in samples
+        self._sampler, self._samples = sampler, sampler.memory
+        sampler.on_trigger = self._on_trigger
 
         self._meter, self._signaller, self._link = meter, signaller, link
         self._early = manifest["models"]["strike"]["early"]
-        self._left, self._right = (
-            meter.follow(side, self._on_step, self._on_angle) if side in self.sides else None
-            for side in (0, 1)
-        )
+        feet = [meter.follow(side, self._on_step, self._on_angle) for side in self.sides]
+        self._foot, self._other_foot = feet[0], feet[1] if len(feet) > 1 else None
+        self._zones, self._other_zones = words(3 * BATCH_ROWS), words(3 * BATCH_ROWS)
         # For each foot: the step last judged, its verdict, its cue, and the model's outputs.
         self._estimates: list[tuple[int, int, int, tuple[float, ...]]] = [(-1, 0, 0, ())] * 2
         self._wants_samples = session["raw"]
-        self._logs_samples = False
-        self._now_ms = self._landed_ms = self._synced_ms = self._checked_ms = 0
+        self._logs_samples = self._write_is_due = False
+        self._landed_ms = self._synced_ms = self._checked_ms = 0
         self._loaded_ms = -_RESTING_AFTER_MS
 
         pin = wiring["sync_led_pin"]
@@ -65,49 +74,64 @@ class Run:
         self._flashes = self._flash_due_ms = 0
 
     @micropython.viper
-    def push(self, readings: object, elapsed_us: int, now_ms: int, microseconds: int) -> object:
-        self._now_ms = now_ms
-        cells = self.cells
-        cells.convert(readings, now_ms)
-        if self._logs_samples:
-            self.log.add_sample(now_ms, microseconds, cells.forces_dn)
-        zones_cn, left, right = cells.zones_cn, self._left, self._right
-        if left:
-            left.push(elapsed_us, zones_cn[0], zones_cn[1])
-        if right:
-            right.push(elapsed_us, zones_cn[2], zones_cn[3])
+    def feed(self, count: int) -> object:
+        """Work through the batch that the sampler last took, and set `patience`.
 
-    def tend(self, age_ms: int) -> None:
-        """Do what is not urgent. The latest sample is `age_ms` old."""
-        now_ms = self._now_ms
-        for side in self.sides:
-            airborne_ms = self.cells.last_airborne_ms[side]
-            if airborne_ms < now_ms:
-                self._loaded_ms = now_ms
-                self._landed_ms = max(self._landed_ms, airborne_ms)
+        Calls cost a board far more than arithmetic. So samples may gather for as long as none of
+        them could end a step, or be the last that an angle needs.
+        """
+        samples, zones, other_zones = self._samples, self._zones, self._other_zones
+        memory, other = ptr32(samples), self._other_foot
+        self.cells.convert(samples, memory[_FIRST], count, zones, other_zones)
+        patience_us = int(self._foot.feed(zones, count))
+        if other:
+            other_us = int(other.feed(other_zones, count))
+            patience_us = other_us if other_us < patience_us else patience_us
+        self.patience = patience_us // memory[_PERIOD_US]
+        if self._logs_samples:
+            self.log.add_samples(samples, memory[_FIRST], count)
+        if self._write_is_due:
+            self._write_if_safe()
+
+    def tend(self) -> None:
+        """Do what is not urgent."""
+        now_ms, log = self._samples[_NOW_MS], self.log
+        stopped = self._since_landing_ms() > _STOPPED_AFTER_MS
         worn = now_ms - self._loaded_ms < _RESTING_AFTER_MS
         self._logs_samples = worn and self._wants_samples
+        overdue = now_ms - self._synced_ms >= SYNC_EVERY_MS - _STOPPED_AFTER_MS
+        self._write_is_due = overdue or log.is_due or (stopped and log.has_steps())
 
-        if self._sync_led and now_ms >= self._flash_due_ms and (worn or self._sync_led()):
-            self._toggle_sync_led(self._sync_led, now_ms + age_ms)
+        if now_ms >= self._flash_due_ms and self._sync_led and (worn or self._sync_led()):
+            self._toggle_sync_led(self._sync_led, now_ms + self._sampler.age_ms())
         if now_ms - self._checked_ms >= 1_000:
             self._check_health(worn)
 
-        since_landing_ms = now_ms - self._landed_ms
-        stopped = since_landing_ms > _STOPPED_AFTER_MS
-        if stopped or _MID_STANCE_FROM_MS <= since_landing_ms <= _MID_STANCE_TO_MS:
-            overdue = now_ms - self._synced_ms >= SYNC_EVERY_MS - 1_000
-            if overdue or self.log.is_due() or (stopped and self.log.has_steps()):
-                self._synced_ms = now_ms
-                self.log.write()
-                gc.collect()  # now, rather than when it pleases
+    def _since_landing_ms(self) -> int:
+        now_ms = self._samples[_NOW_MS]
+        for foot in range(len(self.sides)):
+            airborne_ms = self.cells.last_airborne_ms(foot)
+            if airborne_ms < now_ms:
+                self._loaded_ms = now_ms
+                self._landed_ms = max(self._landed_ms, airborne_ms)
+        return now_ms - self._landed_ms
+
+    def _write_if_safe(self) -> None:
+        since_ms = self._since_landing_ms()
+        if since_ms > _STOPPED_AFTER_MS or _MID_STANCE_FROM_MS <= since_ms <= _MID_STANCE_TO_MS:
+            self._synced_ms, self._write_is_due = self._samples[_NOW_MS], False
+            self.log.write()
+            gc.collect()  # now, rather than when it pleases
+
+    def _on_trigger(self, now_ms: int, within_ms: int, level: int) -> None:
+        self.log.add_event(now_ms, within_ms, records.TRIGGER, level)
 
     def _on_angle(self, step: Step) -> None:
         verdict, cue, outputs = records.UNMEASURED, records.NO_CUE, tuple(self._meter.outputs)
         # An early angle comes before every cell need have been loaded: the last stride must do.
         if step.quality == OK and self._is_sound(step, _STOPPED_AFTER_MS if self._early else 0):
             verdict = self.coach.judge(step.side, outputs[0], outputs[2])
-            cue = self.coach.cue(verdict, self._now_ms)
+            cue = self.coach.cue(verdict, self._samples[_NOW_MS])
             cue = cue if self._signaller.play(cue) else records.NO_CUE
         self._estimates[step.side] = (step.first_sample, verdict, cue, outputs)
 
@@ -118,7 +142,9 @@ class Run:
             verdict, cue, outputs = records.UNMEASURED, records.NO_CUE, _NO_OUTPUTS
         elif quality == FAULT:
             verdict, outputs = records.UNMEASURED, _NO_OUTPUTS
-        self.coach.note_step(step.side, verdict, self._contact_ms(step))
+        contact_ms = self._contact_ms(step)
+        self._landed_ms, self._loaded_ms = max(self._landed_ms, contact_ms), self._samples[_NOW_MS]
+        self.coach.note_step(step.side, verdict, contact_ms)
         band = self.coach.bands[step.side] if verdict != records.BASELINE else None
         row = struct.pack(
             records.STEP_FORMAT,
@@ -140,21 +166,23 @@ class Run:
 
     def _is_sound(self, step: Step, earlier_ms: int) -> bool:
         contact_ms = self._contact_ms(step)
-        return self.cells.is_sound(step.side, contact_ms, contact_ms - earlier_ms)
+        return self.cells.is_sound(self.sides.index(step.side), contact_ms, contact_ms - earlier_ms)
 
     def _check_health(self, worn: bool) -> None:
         """A cell that stays shorted or cut may yield no steps at all, so steps cannot tell."""
-        self._checked_ms = now_ms = self._now_ms
-        sound = self.cells.is_sound(0, now_ms, 0) and self.cells.is_sound(1, now_ms, 0)
+        self._checked_ms = now_ms = self._samples[_NOW_MS]
+        sound = self.cells.is_sound(0, now_ms, 0) and (
+            not self._other_foot or self.cells.is_sound(1, now_ms, 0)
+        )
         if worn and not self._signaller.pattern and self.coach.should_warn(now_ms, not sound):
             self._signaller.play(records.CANNOT_MEASURE)
-            self.log.add_event(now_ms, records.SIGNAL, records.CANNOT_MEASURE)
+            self.log.add_event(now_ms, 0, records.SIGNAL, records.CANNOT_MEASURE)
 
     def _toggle_sync_led(self, led: Pin, now_ms: int) -> None:
         """Flash after pauses of one to ten seconds, so that no flash is mistaken for another."""
         lit = not led()
         led(lit)
-        self.log.add_event(now_ms, records.SYNC_LED, lit)
+        self.log.add_event(now_ms, 0, records.SYNC_LED, lit)
         self._flashes += lit
         pause_ms = 1_000 * (1 + (self._flashes - 1) % 10)
         self._flash_due_ms = now_ms + (_SYNC_FLASH_MS if lit else pause_ms)

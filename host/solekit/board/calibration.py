@@ -8,6 +8,7 @@ import numpy as np
 from solekit.board.calibration_fit import Pose, fit_cells, poses_for
 from solekit.board.identity import installation_of
 from solekit.board.ports import Port, connect
+from solekit.board.selftest import rehearse
 from solekit.board.settings import (
     Calibration,
     Session,
@@ -59,7 +60,8 @@ def calibrate(
 def start(session: Session, port: Port = None) -> int:
     """Set who runs next, and with what feedback. Returns the minutes of log that are left."""
     with connect(port) as board:
-        wiring = installation_of(board).required_profile().wiring()
+        installation = installation_of(board)
+        wiring = installation.required_profile().wiring()
         calibration = read_settings(board).calibration
         if not calibration or calibration.circuit != wiring["circuit"]:
             raise SolekitError("The board's cells are not calibrated. Run `solekit calibrate`.")
@@ -69,5 +71,7 @@ def start(session: Session, port: Port = None) -> int:
                 "calibration fits one pair of feet: run `solekit calibrate` for the new runner."
             )
         session = session.model_copy(update={"runner": calibration.runner})
-        write_settings(board, Settings(calibration=calibration, session=session))
+        settings = Settings(calibration=calibration, session=session)
+        rehearse(board, installation.slot, settings)
+        write_settings(board, settings)
         return board.start()["log_minutes_left"]

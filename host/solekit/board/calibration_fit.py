@@ -6,6 +6,7 @@ different loads on each cell, which is what shows the bend of its curve.
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -23,7 +24,9 @@ _USUAL_EXPONENT, _EXPONENT_SD = 0.875, 0.08
 _LOG_SCALE_SD = 0.5  # between the cells of one insole
 _WEIGHT_SD = 0.015  # sway and creep, as a share of the weight
 _SHARED_WEIGHT_SD = 0.06  # where one foot of two is measured, and is taken to carry half
-_BEARS_WEIGHT = 0.1
+_BEARS_WEIGHT = 0.1  # of the body's, in some pose
+_PRELOADED_N = 10
+_MOST_HIDDEN_N = 50
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,8 @@ def fit_cells(
     level = np.array([np.median(readings[pose], axis=0) for pose in poses])
     stances = np.array([[pose.of(side) for side, _, _ in profile.cells] for pose in poses])
     rising = _orientations(profile, level, stances)
-    relative = np.vectorize(conductance)(level, rising, wiring["supply_reading"])
+    to_conductance = partial(np.vectorize(conductance), supply=wiring["supply_reading"])
+    relative = to_conductance(level, rising)
     at_rest = np.average(relative, axis=0, weights=stances == "lifted")
     _check_wiring(profile, level, relative - at_rest, stances)
 
@@ -103,12 +107,23 @@ def fit_cells(
         slack = max(1.0, 2 * float(np.sqrt(np.mean(misfit(fitted, 1)[: len(poses)] ** 2))))
 
     scale_n, exponent = weight_n * np.exp(fitted[:count]), fitted[count:]
+    preload_n = scale_n * at_rest ** (1 / exponent)
+    # An ESP32's ADC does not reach the rails, so some of each cell's range is hidden from it.
+    rail = np.where(rising, wiring["lowest_reading"], wiring["highest_reading"])
+    hidden_n = scale_n * to_conductance(rail, rising) ** (1 / exponent)
+    if (blind := (hidden_n > _MOST_HIDDEN_N) & (preload_n < 1.1 * hidden_n)).any():
+        raise SolekitError(
+            f"This chip's ADC cannot see the first {hidden_n[blind].max():.0f} N on "
+            f"{', '.join(np.array(profile.cell_names)[blind])}. Wire the sensor from 3.3 V to the "
+            "pin, and the resistor from there to ground; if it is so already, fit a larger one."
+        )
     return [
         CellCalibration(
             rising=bool(rising[cell]),
             scale_n=round(scale_n[cell], 2),
             exponent=round(exponent[cell], 4),
-            preload_n=round(scale_n[cell] * at_rest[cell] ** (1 / exponent[cell]), 2),
+            preload_n=round(preload_n[cell], 2),
+            preloaded=bool(preload_n[cell] > hidden_n[cell] + _PRELOADED_N),
             bears_weight=bool(forces(fitted)[:, cell].max() > _BEARS_WEIGHT),
         )
         for cell in range(count)

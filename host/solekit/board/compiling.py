@@ -18,7 +18,7 @@ from solekit.outputs import staged_folder
 from solekit.strike.model import AboutStrike
 from solekit_codegen import ARCHITECTURES, BACKENDS, TARGETS, CodegenError, build_module, export
 
-FIRMWARE_HEAP_BYTES = 80_000  # with room to work in
+FIRMWARE_HEAP_BYTES = 100_000  # with its machine code, and room to work in
 # The error is measured on the typical rows only, so the rest of the tolerance is kept in hand.
 _SHARE_OF_TOLERANCE = 0.4
 
@@ -94,7 +94,7 @@ def compile_firmware_module(source: Path, architecture: str) -> bytes:
         options = [f"-march={architecture}", "-s", source.name, "-o", str(output)]
         process = mpy_cross.run(*options, str(source), stderr=subprocess.PIPE, text=True)
         if (complaint := process.communicate()[1]) or process.returncode:
-            raise SolekitError(f"The firmware does not compile for {architecture}: {complaint}")
+            raise SolekitError(f"{source.name} does not compile for {architecture}: {complaint}")
         return output.read_bytes()
 
 

@@ -5,6 +5,7 @@ import errno
 import hashlib
 import io
 import json
+import re
 import struct
 import time
 from collections import deque
@@ -28,6 +29,7 @@ INSTALL_HELP = (
     "Install MicroPython 1.26 or later from https://micropython.org/download/: on a Pico, hold "
     "BOOTSEL while plugging it in, and copy the .uf2 file to its drive; on an ESP32, use esptool."
 )
+_CRASH = re.compile(rb"\n(\w+Error: [ -~]*)\r?\n")  # the last line of a traceback
 _CHUNK_BYTES = 1024
 _READ_TIMEOUT_S = 0.05
 _REPL_TIMEOUT_S = 2.0
@@ -51,6 +53,7 @@ class Board:
         self._serial.write_timeout = _BOOT_TIMEOUT_S
         self._encoder, self.decoder = Encoder(), Decoder()
         self._arrived: deque[tuple[int, bytes]] = deque()
+        self._recent, self._crash = b"", ""
 
     def reset(self) -> None:
         """Stop whatever runs, and start an empty interpreter that has `maintenance` loaded."""
@@ -134,7 +137,7 @@ class Board:
     def send(self, kind: int, payload: bytes = b"", *, padded: bool = False) -> None:
         frame = self._encoder.encode(kind, payload)
         with self._guarded():
-            self._serial.write(frame.ljust(MAX_FRAME_BYTES if padded else 0, b"\n"))
+            self._serial.write(frame.rjust(MAX_FRAME_BYTES if padded else 0))
 
     def receive(self, timeout_s: float) -> tuple[int, bytes] | None:
         """The next frame's kind and payload, or None if none comes in time."""
@@ -143,7 +146,11 @@ class Board:
             if self._serial.timeout != _READ_TIMEOUT_S:
                 self._serial.timeout = _READ_TIMEOUT_S
             while not self._arrived and time.monotonic() < deadline:
-                self._arrived += self.decoder.feed(self._serial.read(self._serial.in_waiting or 1))
+                data = self._serial.read(self._serial.in_waiting or 1)
+                self._arrived += self.decoder.feed(data)
+                self._recent = (self._recent + data)[-_CHUNK_BYTES:]
+                if crash := _CRASH.search(self._recent):
+                    self._crash = crash[1].decode()
         return self._arrived.popleft() if self._arrived else None
 
     def expect(self, kind: int, *, timeout_s: float = _REPL_TIMEOUT_S) -> bytes:
@@ -155,6 +162,11 @@ class Board:
         raise self.silence()
 
     def silence(self) -> SilentBoardError:
+        if self._crash:
+            return SilentBoardError(
+                f"The firmware on {self.port} stopped with {self._crash}. Flash it again, with a "
+                "smaller model if it ran out of memory."
+            )
         return SilentBoardError(
             f"The board on {self.port} stopped answering. Check the cable, and try again."
         )

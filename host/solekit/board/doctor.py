@@ -93,7 +93,7 @@ def _cell_health(
         fault = "is noisy: its pin may be floating, so check the divider's fixed resistor"
     elif (at_ground or at_supply) and calibration and at_supply == calibration.rising:
         fault = "is shorted or saturated"
-    elif (at_ground or at_supply) and calibration and calibration.preload_n > 10:
+    elif (at_ground or at_supply) and calibration and calibration.preloaded:
         fault = "reads no preload: the shoe is off, or a wire is cut"
     elif at_ground or at_supply:
         rail = "ground" if at_ground else "the supply"

@@ -33,8 +33,10 @@ _HUNG_PATH = "/solekit/hung"  # names the installation that was under test when 
 _MAIN_MARK = b"# Written by solekit"
 _MAIN = _MAIN_MARK + (
     f""", which replaces it on each flash.
+import gc
 import sys
 
+gc.threshold(4096)  # until the firmware is loaded, so that the heap stays in one piece
 with open("{ACTIVE_PATH}") as file:
     slot = file.read()
 sys.path.insert(0, slot)
@@ -148,13 +150,9 @@ class _Job:
         except SilentBoardError:
             board.reset()  # if this fails too, the next flash finds the mark
             raise _FrozeError("The board froze or restarted in its self-test.") from None
-        except BoardScriptError as error:
-            if "MemoryError" not in str(error):
-                raise
-            raise SelfTestError(
-                f"With the {backend} back end, the models do not fit the board's memory. "
-                "Use a tuned back end, or train with a lower --max-bytes."
-            ) from None
+        except SolekitError:
+            board.run(f"os.remove({_HUNG_PATH!r})")
+            raise
         board.run(f"os.remove({_HUNG_PATH!r})")
         return slot, bundle, self_test
 

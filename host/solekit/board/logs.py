@@ -96,12 +96,13 @@ def _events(rows: bytes) -> pd.DataFrame:
     events = [
         (
             time_ms / 1000,
+            within_ms / 1000,
             records.EVENT_NAMES[event],
             records.CUE_NAMES[value] if event == records.SIGNAL else value,
         )
-        for time_ms, event, value in struct.iter_unpack(records.EVENT_FORMAT, rows)
+        for time_ms, within_ms, event, value in struct.iter_unpack(records.EVENT_FORMAT, rows)
     ]
-    return pd.DataFrame(events, columns=["time_s", "event", "value"])
+    return pd.DataFrame(events, columns=["time_s", "within_s", "event", "value"])
 
 
 def _samples(

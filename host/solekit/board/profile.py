@@ -4,7 +4,7 @@ import hashlib
 import json
 from importlib.resources import as_file, files
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
@@ -18,6 +18,7 @@ from solekit.recordings import SIDES, Side
 _FOLDER = files("solekit.board") / "profiles"
 BUILT_IN = tuple(sorted(entry.name.removesuffix(".toml") for entry in _FOLDER.iterdir()))
 CELLS_A_FOOT = range(2, 17)
+_LONGEST_LAYOUT_BYTES = 1000  # it goes in one frame, with the names of runner and model
 _SUPPLY_MV = 3300
 _READINGS_A_MV = 1000 / 64  # an ESP32's readings are 64 microvolts each
 
@@ -48,7 +49,7 @@ class _ProfileFile(_Table):
     chip: str
     layout: str = "two-zone"
     rate_hz: Annotated[int, Field(ge=100, le=500)] = 100
-    oversampling: Annotated[int, Field(ge=1, le=16)] = 2
+    oversampling: Literal[1, 2, 4, 8, 16] = 2
     multiplexer: Multiplexer | None = None
     left: dict[str, Wire] = {}
     right: dict[str, Wire] = {}
@@ -112,6 +113,9 @@ class Profile(_ProfileFile):
             "circuit": hashlib.sha256(circuit.encode()).hexdigest()[:8],  # what calibration needs
             "sides": [SIDES.index(side) for side in self.sides],
             "cells": cells,
+            "scan_order": sorted(
+                range(len(cells)), key=lambda at: _gray_rank(cells[at]["channel"])
+            ),
             "rate_hz": self.rate_hz,
             "oversampling": self.oversampling,
             "esp32": chip.is_esp32,
@@ -162,10 +166,17 @@ def _read(path: Path) -> Profile:
         raise SolekitError(f"{path}: {reason.rstrip('.')}.") from None
 
 
+def _gray_rank(channel: int | None) -> int:
+    """In this order, going from one multiplexer channel to the next changes one select pin."""
+    return -1 if channel is None else channel ^ channel >> 1 ^ channel >> 2 ^ channel >> 3
+
+
 def _check_cells(profile: Profile) -> None:
     wanted = profile.insole.cells
     if len(wanted) not in CELLS_A_FOOT:
         raise ValueError(f"layout has {len(wanted)} cells, and a board samples 2 to 16 a foot")
+    if len(json.dumps(profile.insole.to_json())) > _LONGEST_LAYOUT_BYTES:
+        raise ValueError("layout is too long for the board to describe. Shorten its cells' names")
     if reason := profile.insole.why_no_zones:
         raise ValueError(reason)
     if not profile.sides:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from solekit.board.connection import Board
+from solekit.board.connection import Board, BoardScriptError
 from solekit.board.roles import AnyModel, tolerance
 from solekit.board.settings import Calibration, CellCalibration, Session, Settings
 from solekit.errors import SolekitError
@@ -32,8 +32,7 @@ class SelfTest:
 def run_self_test(
     board: Board, slot: str, manifest: Mapping[str, Any], models: Mapping[str, AnyModel]
 ) -> SelfTest:
-    board.reset()
-    board.run(f"sys.path.insert(0, {slot!r})\nfrom solekit_device import selftest")
+    sample_us, free_heap_bytes = rehearse(board, slot, nominal_settings(manifest["wiring"]))
     prediction_us = {role: _test_model(board, role, model) for role, model in models.items()}
 
     strike = manifest["models"][STRIKE_ROLE]
@@ -41,14 +40,28 @@ def run_self_test(
     if board.evaluate(f"selftest.steps_checksum{arguments}") != selftest.steps_checksum(*arguments):
         raise SelfTestError("The board failed its self-test: its steps differ from the host's.")
 
-    settings = _nominal_settings(manifest["wiring"]).model_dump(mode="json")
-    sample_us, free_heap_bytes = board.evaluate(f"selftest.rehearse({slot!r}, {settings!r})")
-    if free_heap_bytes < _WORKING_HEAP_BYTES:
-        raise SelfTestError(
-            f"The models leave only {free_heap_bytes} bytes of the board's memory free, and the "
-            f"firmware needs {_WORKING_HEAP_BYTES}. Use a tuned back end, or a smaller model."
-        )
     return SelfTest(prediction_us, sample_us, free_heap_bytes)
+
+
+def rehearse(board: Board, slot: str, settings: Settings) -> tuple[int | None, int]:
+    """Set the firmware up as at power-on. Gives the microseconds a sample, and the free heap."""
+    board.reset()
+    board.run(
+        f"gc.threshold(4096)\nsys.path.insert(0, {slot!r})\nfrom solekit_device import selftest"
+    )
+    try:
+        call = f"selftest.rehearse({slot!r}, json.loads({settings.model_dump_json()!r}))"
+        sample_us, free_heap_bytes = board.evaluate(call)
+    except BoardScriptError as error:
+        if "MemoryError" not in str(error):
+            raise
+        sample_us, free_heap_bytes = None, 0
+    if free_heap_bytes < _WORKING_HEAP_BYTES:
+        cure = "Use the c or python back end, or train with a lower --max-bytes."
+        if settings.session and settings.session.raw:
+            cure = "Leave out --raw, or lower the profile's rate_hz."
+        raise SelfTestError(f"The board has too little memory for this. {cure}")
+    return sample_us, free_heap_bytes
 
 
 def _test_model(board: Board, role: str, model: AnyModel) -> int:
@@ -66,11 +79,13 @@ def _test_model(board: Board, role: str, model: AnyModel) -> int:
     return prediction_us
 
 
-def _nominal_settings(wiring: Mapping[str, Any] | None) -> Settings:
-    """Settings under which the firmware does all that it can, so that its memory is tested."""
+def nominal_settings(wiring: Mapping[str, Any] | None) -> Settings:
+    """Settings under which the firmware measures, whatever the board's own may be."""
     if not wiring:
         return Settings()
-    cell = CellCalibration(rising=True, scale_n=600, exponent=1, preload_n=0, bears_weight=True)
+    cell = CellCalibration(
+        rising=True, scale_n=600, exponent=1, preload_n=0, preloaded=False, bears_weight=True
+    )
     calibration = Calibration(
         runner="self-test",
         date=datetime.date.today(),
@@ -78,4 +93,4 @@ def _nominal_settings(wiring: Mapping[str, Any] | None) -> Settings:
         circuit=wiring["circuit"],
         cells=[cell] * len(wiring["cells"]),
     )
-    return Settings(calibration=calibration, session=Session(runner="self-test", raw=True))
+    return Settings(calibration=calibration, session=Session(runner="self-test"))

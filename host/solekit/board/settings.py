@@ -26,6 +26,7 @@ class CellCalibration(_Record):
     scale_n: float
     exponent: float
     preload_n: float
+    preloaded: bool  # if so, it rests well off its rail, and reaching that shows a cut wire
     bears_weight: bool  # if so, a step in which it gives no signal shows a cut wire
 
 

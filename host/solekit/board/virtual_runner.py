@@ -1,6 +1,7 @@
 """Someone to wear a virtual board: their forces go through simulated sensors to its pins."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -57,12 +58,10 @@ class VirtualRunner:
         )
         # As a maker would, choose resistors that put the greatest load well inside the ADC's range.
         heaviest_n = max(self._spread(np.full(1, 600.0), np.full(1, x)).max() for x in (0.15, 0.75))
-        self.sensors = Sensors.draw(
-            len(profile.cells),
-            self._random,
-            half_scale_n=heaviest_n * (1 if range_mv[1] > 3000 else 2),
-            adc_range=(range_mv[0] / _SUPPLY_MV, range_mv[1] / _SUPPLY_MV),
-        )
+        adc_range = (range_mv[0] / _SUPPLY_MV, range_mv[1] / _SUPPLY_MV)
+        narrow = adc_range[1] < 0.9  # then only a cell in the divider's upper leg will do
+        drawn = Sensors.draw(len(profile.cells), self._random, heaviest_n * (3 if narrow else 1))
+        self.sensors = replace(drawn, adc_range=adc_range, rising=drawn.rising | narrow)
 
     def put_on(self, models: Sequence[AnyModel | str | Path] = ()) -> None:
         """Flash the board, and calibrate it for this runner."""
@@ -118,7 +117,7 @@ class VirtualRunner:
         trigger: np.ndarray | None = None,
         upset: Upset | None = None,
     ) -> Scene:
-        """Queue frames x cells of force: see `Sensors.levels` for faults, `Stage.play` for the rest."""
+        """Queue frames x cells of force. See `Sensors.levels` and `Stage.play`."""
         rate_hz = self._profile.rate_hz
         levels = self.sensors.levels(force_n, rate_hz, self._random)
         return self._board.stage.play(

@@ -92,8 +92,6 @@ def step_table(
 def _run(meter: StrikeMeter, stream: Stream) -> list[bytes]:
     payloads: list[bytes] = []
     foot = meter.follow(stream.side, lambda found: payloads.append(meter.message(found)))
-    push = foot.push
-    for elapsed_us, heel_cn, fore_cn in struct.iter_unpack("<3i", stream.rows.tobytes()):
-        push(elapsed_us, heel_cn, fore_cn)
+    foot.feed(memoryview(stream.rows.ravel()), len(stream.rows))
     foot.finish()
     return payloads

@@ -8,8 +8,8 @@ import tty
 from collections.abc import Sequence
 from pathlib import Path
 
-# The simulated hardware takes some, which leaves less than a Pico's 240 KB, for larger objects.
-HEAP_BYTES = 224 * 1024
+# The simulated hardware takes some, which leaves about a Pico's 230 KB. Objects are larger here.
+HEAP_BYTES = 256 * 1024
 _BOOT_SCRIPT = Path(__file__).parent / "onboard" / "boot.py"
 
 

@@ -30,8 +30,9 @@ def pose_readings(profile, sensors, random, rewire=lambda force_n: force_n):
 
 def firmware_forces_n(profile, calibration, readings):
     cells = Cells(profile.wiring(), [cell.model_dump() for cell in calibration])
-    cells.convert(readings.tolist(), 0)
-    return np.array(cells.zones_cn[: len(calibration)]) / 100
+    zones_cn = [[0, 0, 0], [0, 0, 0]]
+    cells.convert([0, 0, 0, *readings.tolist()], 0, 1, *zones_cn)
+    return np.array(zones_cn)[: len(profile.sides), 1:].ravel() / 100
 
 
 @pytest.mark.parametrize("name", ["pico", "pico-4"])

@@ -123,4 +123,4 @@ class Timer:
         clock.timer, clock.until_timer_us = self, self.period_us
 
     def deinit(self) -> None:
-        clock.timer = None
+        clock.stop_timer()

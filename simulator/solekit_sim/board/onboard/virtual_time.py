@@ -48,6 +48,9 @@ class Clock:
             self._count(max(0, _host.ticks_diff(host_us, self._host_us)))
             self._host_us = host_us
 
+    def stop_timer(self) -> None:
+        self.timer, self._host_us = None, _host.ticks_us()
+
     def wait(self, duration_us: int) -> None:
         if self.in_interrupt:
             self.busy_us += duration_us

@@ -1,0 +1,110 @@
+"""Runs inside MicroPython: the firmware's own loop, on the cheapest stand-ins for hardware.
+
+Arguments: a folder with a slot's files, settings.json and readings.bin; the number of samples;
+and how much of the work to do:
+
+    hardware   only the calls that a sample makes on the stand-ins
+    samples    reading the cells, converting them, and following each foot's contacts
+    cues       and each step, as far as the start of its cue
+    all        the whole program: cues, log, status and link too
+
+Prints the steps, the heap that the firmware took, and its modules.
+"""
+
+import gc
+import json
+import sys
+import time
+from array import array
+
+folder, samples, mode = sys.argv[1], int(sys.argv[2]), sys.argv[3]
+sys.path.insert(0, folder)
+with open(folder + "/readings.bin", "rb") as file:
+    next_reading = iter(array("H", file.read())).__next__
+now_us = 0
+interrupt = id
+
+
+class Pin:
+    OUT, IN, PULL_DOWN = range(3)
+
+    def __new__(cls, number: int, mode: int = OUT, pull: int = 0, value: int = 0) -> object:
+        return bool if mode == Pin.IN or number == SYNC_LED_PIN else abs
+
+
+class Converter:
+    def __init__(self, *arguments: object, **options: object) -> None:
+        self.read_u16, self.freq, self.duty_u16 = next_reading, abs, abs
+
+
+def idle() -> None:
+    global now_us
+    now_us += 10_000
+    interrupt(None)
+
+
+def ticks_us() -> int:
+    return now_us
+
+
+def ticks_ms() -> int:
+    return now_us // 1_000
+
+
+SYNC_LED_PIN = 12
+ADC = PWM = Timer = Converter
+ticks_add, ticks_diff, sleep_us, sleep_ms = time.ticks_add, time.ticks_diff, abs, abs
+
+
+@micropython.viper  # noqa: F821 - the compiler knows it
+def hardware_calls(reads: int, switches: int) -> object:
+    rest, now, trigger, read, cheap = idle, ticks_us, Pin(0, Pin.IN), next_reading, abs
+    difference = ticks_diff
+    for _ in range(int(samples)):
+        rest()
+        difference(now(), 0)
+        trigger()
+        for _ in range(reads):
+            read()
+        for _ in range(2 * switches):  # a select pin, and the wait
+            cheap(True)
+
+
+def main() -> None:
+    global interrupt
+    sys.modules["machine"] = sys.modules["time"] = sys.modules[__name__]
+    gc.collect()
+    before = gc.mem_alloc()
+    from solekit_device.app import App
+    from solekit_device.installation import read_json
+
+    manifest = read_json(folder + "/manifest.json")
+    app = App(folder, manifest, read_json(folder + "/settings.json"))
+    gc.collect()
+    heap_bytes, run = gc.mem_alloc() - before, app.device.run
+    run.log.write = bool  # the flash memory is hardware too
+
+    def hush(step: object) -> None:
+        app.device.signaller.pattern = ()
+
+    if mode == "hardware":
+        cells = manifest["wiring"]["cells"]
+        switches = len({cell["channel"] for cell in cells} - {None})
+        hardware_calls(len(cells) * manifest["wiring"]["oversampling"], switches)
+    else:
+        interrupt, work = app.device.sampler.sample, app.device.work
+        if mode != "all":
+            feet = [run._meter.follow(side, hush, run._on_angle) for side in (0, 1)]
+            run._foot, run._other_foot = feet
+        for foot in (run._foot, run._other_foot) if mode == "samples" else ():
+            foot._detector._on_step, foot._detector._fill_step = id, min
+        end_us = 10_000 * samples
+        while mode == "all" and now_us < end_us:
+            app.turn()
+        while now_us < end_us:
+            work(False)
+    modules = [name for name in sys.modules if name.startswith("solekit")]
+    print(json.dumps({"steps": run.steps, "heap_bytes": heap_bytes, "modules": modules}))
+
+
+main()
