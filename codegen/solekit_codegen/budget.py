@@ -62,7 +62,7 @@ def _checked_rows(inputs: ArrayLike, n_inputs: int) -> np.ndarray:
         raise CodegenError("The inputs must be a dense table of numbers, a row a case.") from None
     if rows.ndim != 2 or rows.shape[1] != n_inputs or len(rows) < 2:
         raise CodegenError(
-            f"The inputs have shape {rows.shape}. Give two or more typical rows of {n_inputs} values."
+            f"The inputs have shape {rows.shape}. Give two or more rows of {n_inputs} values."
         )
     if (bad := np.argwhere(~np.isfinite(rows))).size:
         raise CodegenError(

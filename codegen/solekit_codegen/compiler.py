@@ -2,7 +2,6 @@
 
 import keyword
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -13,18 +12,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from solekit_codegen.backends import generate
+from solekit_codegen.backends.source import Source
 from solekit_codegen.budget import Budget, make_budget
+from solekit_codegen.costs import Cost, estimated_flash_bytes, linked_cost, module_cost
 from solekit_codegen.description import Model
 from solekit_codegen.errors import CodegenError
-from solekit_codegen.integer.stage import Chain
 from solekit_codegen.integer.widths import narrowest_chains, quantise
 from solekit_codegen.readers import describe
-from solekit_codegen.toolchain.targets import ARCHITECTURES, TARGETS, look_up
+from solekit_codegen.toolchain.targets import ARCHITECTURES, TARGETS, Processor, look_up
 
-_TAKEN_NAMES = ("array", "math", "stdint", "uctypes")  # the generated code imports these
-_EMULATED_ROWS = 32
-_CALL_STACK_BYTES = 160  # saved registers and the like, where the stack is not measured
-_MODULE_BYTES = {"c": 256, "m2cgen-c": 256, "python": 1024, "m2cgen-python": 1024}
+_TAKEN_NAMES = ("array", "math", "stdint", "sys", "uctypes")  # the generated code imports these
 
 
 @dataclass(frozen=True)
@@ -63,37 +60,17 @@ def export(
     _check_name(name)
     model, budget = _read(estimator, inputs, max_error)
     source = generate(model, budget, backend, processor, name=name, for_cpython_too=True)
-    files = {name + suffix: text for suffix, text in source.files.items()}
-
-    instructions = None
     if ".py" in source.files:
-        from solekit_codegen.toolchain.mpy import python_module
-
-        size = len(python_module(source.files[".py"], processor))
-        ram = size + source.working_bytes + source.object_bytes + _MODULE_BYTES[backend]
+        cost = module_cost(_module(source, processor), source)
     else:
-        from solekit_codegen.toolchain.zig import build_image
-
-        # zig has no Xtensa. RV32's code is of much the same size, and the tables are the same.
-        built_for = processor if processor.zig_target else TARGETS["rv32imc"]
-        image = build_image(files, built_for, f"{name}_predict")
-        size, ram = len(image.code), source.working_bytes + _CALL_STACK_BYTES
-        if emulate and processor.zig_target:
-            from solekit_codegen.toolchain.emulator import emulate as run
-
-            rows = budget.rows[np.linspace(0, len(budget.rows) - 1, _EMULATED_ROWS, dtype=int)]
-            emulation = run(
-                image, processor, rows[: 2 if "m2cgen" in backend else None], model.n_outputs
-            )
-            instructions, ram = round(emulation.instructions), emulation.stack_bytes
-
-    if max_bytes is not None and size > max_bytes:
+        cost = linked_cost(source, name, processor, budget, emulated=emulate)
+    if max_bytes is not None and cost.flash_bytes > max_bytes:
         raise CodegenError(
-            f"With the {backend} back end the model takes {size:,} bytes, and {max_bytes:,} are "
-            f"allowed. {_what_would_fit(model, budget, backend, size, max_bytes)}"
+            f"With the {backend} back end the model takes {cost.flash_bytes:,} bytes, and "
+            f"{max_bytes:,} are allowed. {_what_would_fit(model, budget, backend, cost, max_bytes)}"
         )
-    _write(files, Path(directory))
-    return _report(backend, target, size, ram, instructions, source.errors, budget)
+    _write(source.named(name), Path(directory))
+    return _report(backend, target, cost, source, budget)
 
 
 def build_module(
@@ -105,8 +82,6 @@ def build_module(
     max_error: ArrayLike | None = None,
 ) -> tuple[bytes, Report]:
     """A `.mpy` file that stock MicroPython imports under any name, and that has `predict(x, y)`."""
-    from solekit_codegen.toolchain.mpy import native_module, python_module
-
     processor = look_up(architecture, ARCHITECTURES, "architecture")
     if backend in ("c", "m2cgen-c") and not processor.zig_target:
         raise CodegenError(
@@ -114,12 +89,8 @@ def build_module(
         )
     model, budget = _read(estimator, inputs, max_error)
     source = generate(model, budget, backend, processor)
-    if ".py" in source.files:
-        module = python_module(source.files[".py"], processor)
-    else:
-        module = native_module(source.files[".c"], source.files[".h"], processor)
-    ram = len(module) + source.working_bytes + source.object_bytes + _MODULE_BYTES[backend]
-    return module, _report(backend, architecture, len(module), ram, None, source.errors, budget)
+    module = _module(source, processor)
+    return module, _report(backend, architecture, module_cost(module, source), source, budget)
 
 
 def tuned_size_bytes(
@@ -130,28 +101,38 @@ def tuned_size_bytes(
     Without `inputs` no error is measured, and 16-bit words are taken to be enough.
     """
     if inputs is None:
-        return _tuned_size(narrowest_chains(describe(estimator)))
-    return _tuned_size(quantise(*_read(estimator, inputs, max_error))[0].chains)
-
-
-def _tuned_size(chains: Iterable[Chain]) -> int:
-    stages = [stage for chain in chains for stage in chain.stages]
-    tables = sum(table.nbytes for stage in stages for table in stage.tables.values())
-    return tables + 1000 * len(stages) + 1500
+        return estimated_flash_bytes(narrowest_chains(describe(estimator)))
+    return estimated_flash_bytes(quantise(*_read(estimator, inputs, max_error))[0].chains)
 
 
 def _read(estimator: Any, inputs: ArrayLike, max_error: ArrayLike | None) -> tuple[Model, Budget]:
-    model = describe(estimator)
+    fitted_on, given = (
+        getattr(estimator, "feature_names_in_", None),
+        getattr(inputs, "columns", None),
+    )
+    if fitted_on is not None and given is not None and list(fitted_on) != list(given):
+        raise CodegenError(f"Give the inputs' columns as they were fitted: {', '.join(fitted_on)}.")
+    types = getattr(inputs, "dtypes", [getattr(inputs, "dtype", float)])
+    model = describe(estimator, float32_inputs=all(each == np.float32 for each in types))
     return model, make_budget(model, inputs, max_error)
 
 
-def _what_would_fit(model: Model, budget: Budget, backend: str, size: int, max_bytes: int) -> str:
-    if (
-        backend.startswith("m2cgen")
-        and (size := tuned_size_bytes(model, budget.rows, max_error=budget.allowed)) <= max_bytes
-    ):
-        return f"The c and python back ends would fit, in about {size:,} bytes."
-    return f"It would fit with about {max_bytes / size:.0%} of its trees, centres or units."
+def _module(source: Source, processor: Processor) -> bytes:
+    from solekit_codegen.toolchain.mpy import native_module, python_module
+
+    if ".py" in source.files:
+        return python_module(source.files[".py"], processor)
+    return native_module(source.named("model"), processor)
+
+
+def _what_would_fit(model: Model, budget: Budget, backend: str, cost: Cost, max_bytes: int) -> str:
+    size = cost.flash_bytes
+    if backend.startswith("m2cgen"):
+        size = tuned_size_bytes(model, budget.rows, max_error=budget.allowed)
+        if size <= max_bytes:
+            return f"The c and python back ends would fit, in at most {size:,} bytes."
+    share = f"about {max_bytes / size:.0%} of its trees, centres or units"
+    return f"The c back end would fit with {share}."
 
 
 def _check_name(name: str) -> None:
@@ -174,14 +155,6 @@ def _write(files: dict[str, str], directory: Path) -> None:
         raise CodegenError(f"Cannot write to {directory}: {error.strerror}.") from None
 
 
-def _report(
-    backend: str,
-    target: str,
-    size: int,
-    ram: int,
-    instructions: int | None,
-    errors: np.ndarray,
-    budget: Budget,
-) -> Report:
-    each, allowed = tuple(errors.tolist()), tuple(budget.allowed.tolist())
-    return Report(backend, target, size, ram, instructions, max(each), each, allowed)
+def _report(backend: str, target: str, cost: Cost, source: Source, budget: Budget) -> Report:
+    errors = tuple(source.errors.tolist())
+    return Report(backend, target, *cost, max(errors), errors, tuple(budget.allowed.tolist()))

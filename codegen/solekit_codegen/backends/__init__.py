@@ -1,17 +1,11 @@
 """Writing a model out as source code. The folders here hold the templates."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
+from solekit_codegen.backends.source import Source
 from solekit_codegen.budget import Budget
 from solekit_codegen.description import Model
 from solekit_codegen.errors import CodegenError
 from solekit_codegen.integer.widths import quantise
 from solekit_codegen.toolchain.targets import Processor
-
-if TYPE_CHECKING:
-    from solekit_codegen.backends.rendering import Source
 
 BACKENDS = ("c", "python", "m2cgen-c", "m2cgen-python")
 

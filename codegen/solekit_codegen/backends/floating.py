@@ -1,4 +1,4 @@
-"""The `m2cgen-c` and `m2cgen-python` back ends: readable floating-point source, written by m2cgen."""
+"""The `m2cgen-c` and `m2cgen-python` back ends: floating-point source, written by m2cgen."""
 
 import math
 from collections.abc import Callable
@@ -11,7 +11,8 @@ from m2cgen.interpreters import CInterpreter, PythonInterpreter
 from m2cgen.interpreters.interpreter import ImperativeToCodeInterpreter
 
 from solekit_codegen.backends.expressions import Listing, Name, Routine, Single
-from solekit_codegen.backends.rendering import Source, render
+from solekit_codegen.backends.rendering import render
+from solekit_codegen.backends.source import Source
 from solekit_codegen.budget import Budget
 from solekit_codegen.description import Function, KernelExpansion, Model, TreeEnsemble
 from solekit_codegen.errors import CodegenError

@@ -1,21 +1,9 @@
-"""What every back end shares: its templates, and the form of its result."""
+"""Filling in the templates."""
 
-from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
-
-
-@dataclass(frozen=True, eq=False)
-class Source:
-    """Generated code, with what was measured on it."""
-
-    files: dict[str, str]  # the text for each suffix: ".c" and ".h", or ".py"
-    errors: np.ndarray  # the largest in each output
-    working_bytes: int  # RAM for intermediate values
-    object_bytes: int = 0  # heap that MicroPython needs for constants, beyond their size on disk
 
 
 def render(template: str, **context: Any) -> str:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from solekit_codegen.backends.rendering import Source, render
+from solekit_codegen.backends.rendering import render
+from solekit_codegen.backends.source import Source
 from solekit_codegen.integer.program import Program
 
 _LINE_WIDTH = 100

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from solekit_codegen.backends.rendering import Source, render
+from solekit_codegen.backends.rendering import render
+from solekit_codegen.backends.source import Source
 from solekit_codegen.integer.program import Program
 
 _BYTES_A_LINE = 23

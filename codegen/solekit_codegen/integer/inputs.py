@@ -73,7 +73,9 @@ def fix_inputs(
     exponent = np.minimum(wanted, exponent_to_fit(extent, _SCALED_LIMIT - 2))
     if (wanted - exponent >= words.bits).any():
         raise TooNarrowError
-    return FixedInputs(words, exponent, rounded(middle * 2.0**exponent), wanted - exponent, saturates)
+    return FixedInputs(
+        words, exponent, rounded(middle * 2.0**exponent), wanted - exponent, saturates
+    )
 
 
 def fix_inputs_for(weights: np.ndarray, rows: np.ndarray, words: Words) -> FixedInputs:

@@ -59,7 +59,7 @@ class Summand:
 
 @dataclass(frozen=True, eq=False)
 class Program:
-    """Output i is `total[i] / 2 ** exponent[i]`. If a stage is out of range, every output is NaN."""
+    """Output i is `total[i] / 2 ** exponent[i]`. If a stage is out of range, all are NaN."""
 
     model: Model
     summands: tuple[Summand, ...]

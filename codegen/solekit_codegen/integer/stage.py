@@ -74,7 +74,7 @@ class Stage(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Chain:
-    """Stages from float inputs to integer sums. Output i is `sums[i] / 2**exponent[i] + bias[i]`."""
+    """Stages from float inputs to integer sums. The outputs are `sums / 2**exponent + bias`."""
 
     stages: tuple[Stage, ...]
     exponent: np.ndarray

@@ -1,7 +1,7 @@
 """Tree ensembles, in integers. Floats are compared by their bits, so every branch is exact.
 
 The top levels of a tree are nearly always full, and are stored as a heap: no links, and no test
-for a leaf. Below them each split holds two links. A link is a split's number or, if negative, a leaf.
+for a leaf. Below them each split holds two links: a split's number or, if negative, a leaf.
 """
 
 from dataclasses import dataclass

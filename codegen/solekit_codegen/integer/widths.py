@@ -83,7 +83,8 @@ def quantise(model: Model, budget: Budget) -> tuple[Program, np.ndarray]:
 def narrowest_chains(model: Model) -> list[Chain]:
     """Chains with the shapes of the cheapest program, for when no rows are at hand."""
     rows = np.outer([-1, 1], np.ones(model.n_inputs))
-    functions = [used_outputs(function)[0] for function in model.functions]
+    summed = Model.of(*with_outputs_mapped(model.terms, model.output_map))
+    functions = [used_outputs(function)[0] for function in summed.functions]
     return [next(_ladder(function, model.input_map, rows)) for function in functions]
 
 

@@ -1,5 +1,6 @@
-"""scikit-learn's regressors, each as one term."""
+"""scikit-learn's regressors, as terms."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -34,18 +35,18 @@ _LINEAR = (
 )
 
 
-def read_regressor(estimator: Any) -> Function:
+def read_regressor(estimator: Any) -> Sequence[Function]:
     kind = type(estimator)
-    reader = _READERS.get(kind)
     if kind.__module__ == "xgboost.sklearn" and kind.__name__.endswith("Regressor"):
-        reader = read_xgboost
-    if reader is None:
+        require_fitted(estimator)
+        return read_xgboost(estimator)
+    if kind not in _READERS:
         raise CodegenError(
             f"{kind.__name__} cannot be compiled. These can: linear and ridge models, SVR, "
             "decision trees, random forests, extra trees, XGBRegressor and MLPRegressor."
         )
     require_fitted(estimator)
-    return reader(estimator)
+    return [_READERS[kind](estimator)]
 
 
 def require_fitted(estimator: Any) -> None:

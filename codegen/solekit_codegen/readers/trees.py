@@ -1,6 +1,7 @@
 """Joining trees into an ensemble, and reading XGBoost's."""
 
 import json
+from collections import defaultdict
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -53,7 +54,8 @@ def join_trees(trees: list[Tree], bias: np.ndarray, n_inputs: int) -> TreeEnsemb
     )
 
 
-def read_xgboost(regressor: Any) -> TreeEnsemble:
+def read_xgboost(regressor: Any) -> list[TreeEnsemble]:
+    """An ensemble for each output, unless the leaves hold all outputs at once."""
     booster = regressor.get_booster()
     if "best_iteration" in booster.attributes():  # `predict` stops where early stopping did
         booster = booster[: booster.best_iteration + 1]
@@ -61,12 +63,13 @@ def read_xgboost(regressor: Any) -> TreeEnsemble:
     _refuse_unsupported(regressor, learner)
     settings, model = learner["learner_model_param"], learner["gradient_booster"]["model"]
     outputs = np.eye(int(settings["num_target"]))
-    trees = [
-        _xgboost_tree(tree, outputs[output])
-        for tree, output in zip(model["trees"], model["tree_info"], strict=True)
-    ]
-    base_score = np.array(json.loads(settings["base_score"]), np.float32)
-    return join_trees(trees, np.zeros(len(outputs)) + base_score, int(settings["num_feature"]))
+    groups = defaultdict(list)
+    for tree, output in zip(model["trees"], model["tree_info"], strict=True):
+        groups[output].append(_xgboost_tree(tree, outputs[output]))
+    base_score = np.zeros(len(outputs)) + np.array(json.loads(settings["base_score"]), np.float32)
+    biases = outputs * base_score if len(groups) > 1 else [base_score]
+    n_inputs = int(settings["num_feature"])
+    return [join_trees(trees, biases[output], n_inputs) for output, trees in groups.items()]
 
 
 def _refuse_unsupported(regressor: Any, learner: dict) -> None:

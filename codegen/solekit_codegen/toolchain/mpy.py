@@ -25,9 +25,9 @@ _BODY = bytes(
 )
 
 
-def native_module(c: str, header: str, processor: Processor) -> bytes:
-    """A module whose `predict` is `model_predict`, as machine code."""
-    files = {"model.c": c, "model.h": header, "glue.c": (HERE / "native_module.c").read_text()}
+def native_module(files: dict[str, str], processor: Processor) -> bytes:
+    """A module whose `predict` is the `model_predict` of model.c and model.h, as machine code."""
+    files = {**files, "glue.c": (HERE / "native_module.c").read_text()}
     code = build_image(files, processor, "entry", movable=True).code
     return b"".join(
         [

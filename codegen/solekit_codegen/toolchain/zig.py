@@ -41,7 +41,7 @@ class Image:
 def build_image(
     files: dict[str, str], processor: Processor, entry: str, *, movable: bool = False
 ) -> Image:
-    """Compile the `.c` among `files`, a text for each name. A `movable` image runs at any address."""
+    """Compile the `.c` among `files`, a text for each name. A `movable` image runs anywhere."""
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         for name, text in {"math.h": (HERE / "math.h").read_text(), **files}.items():

@@ -1,0 +1,121 @@
+"""The compiler against its peers: `python benchmarks/compiler.py DATA`.
+
+DATA is the folder of public data, with running/. It needs arm-none-eabi-gcc, prints the tables of
+docs/compiler.md, and fails if a figure misses its target.
+"""
+
+import argparse
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+from compiler_cases import Case, cases, data_sets
+from compiler_chips import CORES, measure, our_source, peer_sources
+from compiler_micropython import time_in_micropython
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVR
+
+from solekit_codegen import export
+
+# Times fewer instructions on each core, and the share of the peer's flash.
+CHIP_TARGETS = {"mlp": (25, 3, 0.5), "svr": (100, 50, 0.1), "forest": (2, 1.5, 0.75)}
+# Times faster than m2cgen's Python: the python back end, and the c one.
+MICROPYTHON_TARGETS = {"mlp": (20, 100), "svr": (20, 100), "forest": (2, 10)}
+EXPORT_TARGET_S = 10
+MISSED = " **missed**"
+
+
+def chip_row(case: Case, compiler: str) -> list[str]:
+    *speedups, flash_target = CHIP_TARGETS[case.family]
+    ours, peers = our_source(case), peer_sources(case)
+    speed_cells, flash_cells, error = [], [], 0.0
+    for core, wanted in zip(CORES, speedups, strict=True):
+        our = measure(ours, case, core, compiler, 200)
+        n_rows = 4 if case.family == "svr" else 200  # millions of instructions each
+        theirs = {form: measure(code, case, core, compiler, n_rows) for form, code in peers.items()}
+        if max(cost.error_share for cost in theirs.values()) > 0.25:
+            sys.exit(f"A peer's results are wrong for {case.shape}, so its cost means nothing.")
+        fastest = min(cost.instructions for cost in theirs.values())
+        if case.family == "forest" and core == "cortex-m4f":
+            fastest = theirs["loadable"].instructions
+        smallest = min(cost.flash_bytes for cost in theirs.values())
+        gain, share = fastest / our.instructions, our.flash_bytes / smallest
+        speed_cells.append(
+            f"{our.instructions:,.0f} / {fastest:,.0f} = {gain:.1f}x{MISSED * (gain < wanted)}"
+        )
+        flash_cells.append(
+            f"{our.flash_bytes:,} / {smallest:,} = {share:.2f}{MISSED * (share > flash_target)}"
+        )
+        error = max(error, our.error_share)
+    return [case.shape, case.data, *speed_cells, *flash_cells, f"{error:.2%}"]
+
+
+def micropython_row(case: Case) -> list[str]:
+    timings = time_in_micropython(case)
+    peer_us, peer_bytes = timings["peer"]
+    cells = [case.shape, case.data, f"{peer_us:.1f}"]
+    for backend, wanted in zip(("python", "c"), MICROPYTHON_TARGETS[case.family], strict=True):
+        our_us, _ = timings[backend]
+        cells.append(
+            f"{our_us:.2f} = {peer_us / our_us:.0f}x{MISSED * (peer_us < wanted * our_us)}"
+        )
+    allocated = timings["python"][1] + timings["c"][1]
+    return [*cells, f"{allocated} / {peer_bytes:,}{MISSED * (allocated > 0)}"]
+
+
+def export_rows(public_data: Path) -> Iterator[list[str]]:
+    X, y = data_sets(public_data)["running"]
+    X, y = X[:, :10], y[:, 0]
+    svr = make_pipeline(StandardScaler(), SVR()).fit(X, y)
+    forest = RandomForestRegressor(100, random_state=0).fit(X, y)
+    nodes = sum(member.tree_.node_count for member in forest.estimators_)
+    for label, estimator in {
+        f"SVR, {len(svr[-1].support_):,} vectors": svr,
+        f"100 full trees, {nodes:,} nodes": forest,
+    }.items():
+        for backend in ("c", "python"):
+            with TemporaryDirectory() as folder:
+                start = time.perf_counter()
+                report = export(estimator, X, folder, backend)
+                seconds = time.perf_counter() - start
+            error = report.max_error / np.std(estimator.predict(X))
+            took = f"{seconds:.1f}{MISSED * (seconds > EXPORT_TARGET_S)}"
+            yield [label, backend, took, f"{report.bytes:,}", f"{error:.3%}"]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--only", choices=["gcc", "clang", "micropython", "export"])
+    parser.add_argument("--family", choices=CHIP_TARGETS)
+    options = parser.parse_args()
+    fitted = [case for case in cases(options.data) if options.family in (None, case.family)]
+    chip_heading = (
+        "Model | Data | M0+ instructions | M4F instructions | M0+ flash | M4F flash | Error"
+    )
+    tables = {
+        "gcc": (chip_heading, (chip_row(case, "gcc") for case in fitted)),
+        "clang": (chip_heading, (chip_row(case, "clang") for case in fitted)),
+        "micropython": (
+            "Model | Data | m2cgen, us | `python`, us | `c`, us | Bytes allocated",
+            map(micropython_row, fitted),
+        ),
+        "export": ("Model | Back end | Seconds | Flash | Error", export_rows(options.data)),
+    }
+    missed = False
+    for name, (heading, rows) in tables.items():
+        if options.only in (None, name):
+            print(f"\n{name}\n\n| {heading} |\n{'|---' * (heading.count('|') + 1)}|")
+            for row in rows:
+                print(line := f"| {' | '.join(row)} |", flush=True)
+                missed |= MISSED in line
+    sys.exit(missed)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,74 @@
+"""The data and the fitted models that `compiler.py` measures."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.datasets import load_diabetes, make_friedman1
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neural_network import MLPRegressor
+from sklearn.preprocessing import scale
+from sklearn.svm import SVR
+
+_TRAINING: dict[str, Any] = {"max_iter": 40, "learning_rate_init": 0.01, "random_state": 0}
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    family: str  # "mlp", "svr" or "forest"
+    shape: str
+    data: str
+    estimator: Any
+    X: np.ndarray
+
+    @property
+    def expected(self) -> np.ndarray:
+        return self.estimator.predict(self.X).reshape(len(self.X), -1)
+
+
+def data_sets(public_data: Path) -> dict[str, tuple[np.ndarray, np.ndarray]]:
+    """Eleven inputs and two targets each. Most models use ten and one."""
+    steps = pd.read_csv(public_data / "running" / "steps.csv")
+    features = [*steps.columns[-10:], "stance_duration_s"]
+    sets = {"running": (steps[features].to_numpy(), steps[["fsa_deg", "speed_m_s"]].to_numpy())}
+    others = {
+        "Friedman 1": make_friedman1(2000, noise=1, random_state=0),
+        "diabetes": load_diabetes(return_X_y=True, scaled=False),
+    }
+    for name, (X, y) in others.items():
+        X, y = np.asarray(X), np.asarray(y)
+        sets[name] = np.column_stack([X, X[:, 0] * X[:, 2]]), np.column_stack([y, y * X[:, 3]])
+    return sets
+
+
+def cases(public_data: Path) -> Iterator[Case]:
+    """No model has a scaler, which the peers would have to pay for and solekit folds away."""
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    sets = data_sets(public_data)
+    for units, activation, n_inputs, n_outputs in [
+        (32, "relu", 10, 1),
+        (12, "logistic", 11, 2),
+        (12, "relu", 11, 2),
+    ]:
+        for name, (X, y) in sets.items():
+            X, y = _single(scale(X[:, :n_inputs])), scale(y[:, :n_outputs]).squeeze()
+            mlp = MLPRegressor(hidden_layer_sizes=[units], activation=activation, **_TRAINING)
+            shape = f"MLP {n_inputs}-{units}-{n_outputs} {activation}"
+            yield Case("mlp", shape, name, mlp.fit(X, y), X)
+    for name, (X, y) in sets.items():
+        X, some = _single(scale(X[:, :10])), np.random.default_rng(0).permutation(len(X))[:300]
+        svr = SVR(epsilon=0).fit(X[some], scale(y[some, 0]))
+        yield Case("svr", f"SVR, {len(svr.support_)} vectors", name, svr, X)
+    for name, (X, y) in sets.items():
+        X, forest = _single(X[:, :10]), RandomForestRegressor(30, max_depth=8, random_state=0)
+        yield Case("forest", "Forest 30 x 8", name, forest.fit(X, y[:, 0]), X)
+
+
+def _single(X: Any) -> np.ndarray:
+    """What a board would receive."""
+    return np.asarray(X, np.float32).astype(float)
