@@ -25,7 +25,11 @@ class Experiment:
     """One search for settings, and the tests of the settings that it finds."""
 
     tuning: list[Split]
-    tests: dict[tuple[int, int], Split]  # by number of participants, and fold
+    tests: dict[tuple[int, int], list[Split]]  # the draws for each number of participants and fold
+
+    @property
+    def test_splits(self) -> list[Split]:
+        return [split for draws in self.tests.values() for split in draws]
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +44,10 @@ class Design:
     @property
     def folds(self) -> int:
         return len(self.by_runner)
+
+    def splits(self, trials: int) -> list[Split]:
+        """One for each fit of one pair."""
+        return [s for each in self.experiments for s in each.tuning * trials + each.test_splits]
 
 
 def design_study(runner: np.ndarray, protocol: Protocol) -> Design:
@@ -67,10 +75,18 @@ def design_study(runner: np.ndarray, protocol: Protocol) -> Design:
             Split(steps_of(np.setdiff1d(others, inner)), steps_of(inner))
             for inner in (_deal(others, protocol.inner_folds, rng) if protocol.inner_folds else [])
         ]
-        tests = {(count, fold): Split(steps_of(others[:count]), test) for count in counts}
+        # A draw's smaller groups lie within its larger ones, which makes for a smoother curve.
+        orders = [others, *(child.permutation(others) for child in rng.spawn(protocol.draws - 1))]
+        tests = {
+            (count, fold): [
+                Split(steps_of(order[:count]), test)
+                for order in orders[: 1 if count == most else None]
+            ]
+            for count in counts
+        }
         experiments.append(Experiment(tuning, tests))
     if not protocol.inner_folds:
-        tests = {key: split for each in experiments for key, split in each.tests.items()}
+        tests = {key: draws for each in experiments for key, draws in each.tests.items()}
         experiments = [Experiment(by_runner, tests)]
 
     shuffled = _deal(np.arange(len(runner)), len(held_out), rng)

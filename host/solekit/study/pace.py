@@ -28,12 +28,7 @@ def forecast_s(
     rows = np.resize(np.random.default_rng(0).permutation(len(examples.fsa_deg)), _PROBE_ROWS)
     least_s = {model: _time_fit(model, rows[:2], examples, bounds) for model in _GROWTH}
     probe_s = {model: _time_fit(model, rows, examples, bounds) for model in _GROWTH}
-    splits = [
-        split
-        for experiment in design.experiments
-        for split in [*experiment.tuning * protocol.trials, *experiment.tests.values()]
-    ]
-    size = np.array([len(split.train) for split in splits]) / _PROBE_ROWS
+    size = np.array([len(split.train) for split in design.splits(protocol.trials)]) / _PROBE_ROWS
     total_s = 0.0
     for pair in protocol.pairs:
         model = pair.model

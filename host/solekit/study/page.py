@@ -109,9 +109,10 @@ def _method(study: Study) -> list[str]:
         "fold's own runners. Each pair of augmenter and model was tuned by "
         f"{protocol.trials} trials of Optuna's TPE, {tuning}. Those settings served for every "
         "number of participants.",
-        f"An RMSE pools the test steps of all folds. Its interval comes from {RESAMPLES:,} "
-        "resamples of the test runners. It leaves out the luck of which runners were drawn for "
-        "training, which matters most when they are few: try another seed to see it.",
+        "An RMSE pools the test steps of all folds and, with fewer than all participants, "
+        f"{protocol.draws} random draw{'s' * (protocol.draws > 1)} of training runners in each. "
+        f"Its interval comes from {RESAMPLES:,} resamples of the test runners. It leaves out the "
+        "luck of those draws, which matters most with few runners: try another seed to see it.",
     ]
 
 
@@ -120,4 +121,4 @@ def _plain(estimate: Estimate) -> str:
 
 
 def _signed(estimate: Estimate) -> str:
-    return "{:+.2f}\n{:+.2f} to {:+.2f}".format(estimate.value, *estimate.interval)
+    return "{:+z.2f}\n{:+z.2f} to {:+z.2f}".format(estimate.value, *estimate.interval)

@@ -6,6 +6,7 @@ So the result depends on neither, and resuming is just starting again.
 
 from collections.abc import Generator
 from dataclasses import dataclass
+from statistics import fmean
 from typing import TypeVar
 
 import optuna
@@ -27,7 +28,7 @@ _MOST_RANDOM_TRIALS = 10  # Optuna's default, which would leave a short search n
 class Outcome:
     pair: Pair
     settings: Settings
-    errors: dict[tuple[int, int], Errors]  # by number of participants, and fold
+    errors: dict[tuple[int, int], Errors]  # by number of participants, and fold; the draws' mean
 
 
 def tune_and_test(
@@ -46,8 +47,15 @@ def tune_and_test(
         search.tell(trial, sum(sum(by_runner.values()) for by_runner in errors))
 
     best = search.best_params
-    errors = yield [Fit(pair, best, split, seed) for split in experiment.tests.values()]
-    return Outcome(pair, best, dict(zip(experiment.tests, errors, strict=True)))
+    splits = experiment.test_splits
+    errors = yield [Fit(pair, best, split, seed) for split in splits]
+    by_split = dict(zip(splits, errors, strict=True))
+    means = {key: _mean([by_split[s] for s in draws]) for key, draws in experiment.tests.items()}
+    return Outcome(pair, best, means)
+
+
+def _mean(draws: list[Errors]) -> Errors:
+    return {name: fmean(errors[name] for errors in draws) for name in draws[0]}
 
 
 def validate_forest(splits: list[Split], seed: int) -> Procedure[list[Errors]]:

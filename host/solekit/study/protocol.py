@@ -28,7 +28,8 @@ class Protocol:
     trials: int
     inner_folds: int | None  # None tunes on the test folds themselves, as the paper does
     steps_per_runner: int | None  # to train and tune on; None takes all. Testing always does.
-    every_count: bool  # of participants, rather than four
+    draws: int  # of training runners, for each count and fold; one unlucky draw can double an error
+    every_count: bool = False  # of participants, rather than four
     augmentations: Sequence[str] = AUGMENTATIONS
     models: Sequence[str] = MODELS
     features: str = "moore"
@@ -53,12 +54,14 @@ class Protocol:
         )
 
 
-DEFAULT = Protocol(
-    name="default", folds=5, trials=10, inner_folds=3, steps_per_runner=40, every_count=False
-)
-QUICK = Protocol(
-    name="quick", folds=3, trials=3, inner_folds=2, steps_per_runner=20, every_count=False
-)
+DEFAULT = Protocol(name="default", folds=5, trials=10, inner_folds=3, steps_per_runner=40, draws=5)
+QUICK = Protocol(name="quick", folds=3, trials=3, inner_folds=2, steps_per_runner=20, draws=2)
 PAPER = Protocol(
-    name="paper", folds=10, trials=200, inner_folds=None, steps_per_runner=None, every_count=True
+    name="paper",
+    folds=10,
+    trials=200,
+    inner_folds=None,
+    steps_per_runner=None,
+    draws=1,
+    every_count=True,
 )

@@ -85,5 +85,5 @@ def run_study(
 
 
 def _count_fits(design: Design, protocol: Protocol) -> int:
-    each_pair = sum(protocol.trials * len(e.tuning) + len(e.tests) for e in design.experiments)
+    each_pair = len(design.splits(protocol.trials))
     return each_pair * len(protocol.pairs) + len(design.by_runner) + len(design.by_step)

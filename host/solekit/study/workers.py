@@ -1,5 +1,6 @@
 """Where fits run: a process for each core, or a Dask cluster."""
 
+import logging
 import signal
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor
@@ -60,6 +61,8 @@ def cluster_workers(address: str) -> Iterator[Workers]:
             '--scheduler needs Dask. Run `pip install ".[cluster]"` in the solekit checkout.'
         )
     from distributed import Client, KilledWorker
+    from distributed.client import ClosedClientError
+    from distributed.utils import silence_logging_cmgr
 
     try:
         client: Any = Client(address, timeout=_CONNECT_S, set_as_default=False)
@@ -68,7 +71,7 @@ def cluster_workers(address: str) -> Iterator[Workers]:
             f"No Dask scheduler answers at {address}. Give the address that `dask scheduler` "
             "prints, such as tcp://127.0.0.1:8786."
         ) from None
-    with client:
+    with silence_logging_cmgr(logging.CRITICAL), client:  # it logs a traceback for a lost cluster
         try:
             client.wait_for_workers(1, timeout=_FIRST_WORKER_S)
             versions = set(client.run(version, "solekit").values())
@@ -82,5 +85,5 @@ def cluster_workers(address: str) -> Iterator[Workers]:
         try:
             cores = sum(client.nthreads().values())
             yield Workers(client.get_executor(pure=False), cores, _CLUSTER_QUEUE)
-        except (CancelledError, KilledWorker):
+        except (CancelledError, ClosedClientError, KilledWorker):
             raise SolekitError(f"The cluster at {address} dropped a fit. {_RESUME}") from None

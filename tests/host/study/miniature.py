@@ -13,7 +13,9 @@ from solekit.study.protocol import DEFAULT
 from solekit.study.workers import Workers
 
 NOISE_DEG = 1.0
-SMALL = replace(DEFAULT, folds=3, trials=3, inner_folds=2, augmentations=["jit"], models=["svm"])
+SMALL = replace(
+    DEFAULT, folds=3, trials=3, inner_folds=2, draws=2, augmentations=["jit"], models=["svm"]
+)
 
 
 def runners(count=6, steps=30, bias_deg=0.0):

@@ -31,6 +31,7 @@ def fits_in(folder):
 
 
 def test_a_study_killed_and_resumed_equals_one_on_a_cluster(solekit, table, tmp_path):
+    import psutil
     from distributed import LocalCluster
 
     local, remote = tmp_path / "local", tmp_path / "remote"
@@ -38,7 +39,8 @@ def test_a_study_killed_and_resumed_equals_one_on_a_cluster(solekit, table, tmp_
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
         while fits_in(local) < 12 and process.poll() is None:
             time.sleep(0.05)
-        process.kill()
+        for victim in [process, *psutil.Process(process.pid).children()]:
+            victim.kill()
     assert fits_in(local) >= 12
     assert not (local / "results.csv").exists()
     resumed = solekit("study", table, "-o", local, *OPTIONS, "--jobs=2")

@@ -21,7 +21,7 @@ def test_every_step_is_tested_once_by_fits_that_never_met_its_runner(steps, seed
     assert design.few
     assert design.many
     for experiment in design.experiments:
-        for (count, _), split in experiment.tests.items():
+        for count, split in [(key[0], s) for key, draws in experiment.tests.items() for s in draws]:
             tested = set(runner[split.test])
             names, taken = np.unique(runner[split.train], return_counts=True)
             assert len(names) == count

@@ -5,7 +5,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import bootstrap
-from sklearn.metrics import root_mean_squared_error
 
 from solekit.errors import SolekitError
 from solekit.simulation.running import simulate_runners
@@ -55,15 +54,18 @@ def test_results_have_every_pair_count_and_fold_and_reach_the_noise(study, folde
     assert "tuning sees the test folds" not in page
 
 
-def test_an_error_is_that_of_a_plain_fit_with_the_chosen_settings(study):
+def test_an_error_is_that_of_plain_fits_with_the_chosen_settings(study):
     outcome = next(o for o in study.outcomes if o.pair == ("none", "svm") and (3, 1) in o.errors)
-    split, examples = study.design.experiments[1].tests[3, 1], study.examples
+    features, fsa_deg = study.examples.features, study.examples.fsa_deg
     model = REGRESSORS["svm"](0, **settings_of("svm", outcome.settings))
-    model.fit(examples.features[split.train], examples.fsa_deg[split.train])
-    predicted = model.predict(examples.features[split.test])
+    first, second = (
+        model.fit(features[draw.train], fsa_deg[draw.train]).predict(features[draw.test])
+        - fsa_deg[draw.test]
+        for draw in study.design.experiments[1].tests[3, 1]
+    )
+    assert not np.array_equal(first, second)
     row = study.results().query("augmentation == 'none' and participants == 3 and fold == 1")
-    expected = root_mean_squared_error(examples.fsa_deg[split.test], predicted)
-    assert row["rmse_deg"].item() == pytest.approx(expected)
+    assert row["rmse_deg"].item() == pytest.approx(np.mean(np.square([first, second])) ** 0.5)
 
 
 def test_intervals_are_scipys_bootstrap_over_runners(study):
