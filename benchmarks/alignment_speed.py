@@ -75,9 +75,8 @@ def main() -> None:
     with threadpool_limits(1):
         fits = pd.DataFrame([row for foot in feet for row in race(foot)])
     table = fits.pivot_table(["fit_ms", "rmse_mm"], "input_set", "fitter", margins=True)
-    print(
-        f"\nCPU time of a fit, and simulated test error\n{table.drop(columns='All', level=1).round(2)}"
-    )
+    print("\nCPU time of a fit, and simulated test error")
+    print(table.drop(columns="All", level=1).round(2))
 
 
 if __name__ == "__main__":

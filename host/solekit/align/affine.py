@@ -7,7 +7,8 @@ from solekit.align.insole import Insole
 from solekit.align.shoe_frame import best_rotation
 from solekit_codegen.description import Layer, Model, Network
 
-_HUBER_MEDIANS = 2.0  # a frame whose error is over this many median errors loses weight
+_WILD_MEDIANS = 2.0
+_TINY = 1e-4  # which keeps a perfect fit from dividing by zero
 _REWEIGHTINGS = 8
 # How far an input must spread, in median errors, to earn half of its slope on ap and on ml.
 # Lifting moves the CoP little across the foot, so a slope from there onto ap is mostly chance.
@@ -23,11 +24,11 @@ class AffineAligner(MappingAligner):
         self.kinematics = kinematics
 
     def _fit_model(self, inputs: np.ndarray, cop_mm: np.ndarray) -> Model:
-        return Model.of(Network((robust_linear_map(inputs, cop_mm)[0],)))
+        return Model.of(Network((robust_linear_map(inputs, cop_mm),)))
 
 
-def robust_linear_map(inputs: np.ndarray, cop_mm: np.ndarray) -> tuple[Layer, np.ndarray]:
-    """Huber's regression on the insole's CoP and any tilts; and the weight of each frame.
+def robust_linear_map(inputs: np.ndarray, cop_mm: np.ndarray) -> Layer:
+    """Huber's regression on the insole's CoP and any tilts.
 
     Where the data say little, the slopes stay those of RIGID.
     """
@@ -35,11 +36,10 @@ def robust_linear_map(inputs: np.ndarray, cop_mm: np.ndarray) -> tuple[Layer, np
     rigid = np.zeros((inputs.shape[1], 2))
     rigid[:2] = best_rotation((inputs - inputs.mean(axis=0))[:, :2], cop_mm - cop_mm.mean(axis=0))
     slopes, bias = rigid.copy(), np.median(cop_mm - inputs @ rigid, axis=0)
-    trust = np.ones(len(inputs))
     for _ in range(_REWEIGHTINGS):
-        error_mm = np.linalg.norm(inputs @ slopes + bias - cop_mm, axis=1) + 1e-4
-        typical_mm = np.median(error_mm)
-        trust = np.minimum(_HUBER_MEDIANS * typical_mm / error_mm, 1)
+        errors_mm = inputs @ slopes + bias - cop_mm
+        typical_mm = np.median(np.linalg.norm(errors_mm, axis=1)) + _TINY
+        trust = huber_weights(errors_mm, medians=_WILD_MEDIANS)
         share = trust / trust.sum()
         centred = inputs - share @ inputs
         weighted = centred.T * share
@@ -48,4 +48,10 @@ def robust_linear_map(inputs: np.ndarray, cop_mm: np.ndarray) -> tuple[Layer, np
             pull = weighted @ cop_mm[:, axis] + ridge @ rigid[:, axis]
             slopes[:, axis] = np.linalg.solve(weighted @ centred + ridge, pull)
         bias = share @ (cop_mm - inputs @ slopes)
-    return Layer(slopes, bias), trust
+    return Layer(slopes, bias)
+
+
+def huber_weights(errors: np.ndarray, *, medians: float) -> np.ndarray:
+    """1 for each frame, falling with its error beyond so many times the median one."""
+    sizes = np.linalg.norm(errors, axis=1) + _TINY
+    return np.minimum(medians * np.median(sizes) / sizes, 1)

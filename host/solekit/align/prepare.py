@@ -181,6 +181,6 @@ def _check_agreement(trial: FootTrial, insole: Insole, side: Side) -> None:
     varying = [np.corrcoef(a, b)[0, 1] for a, b, noise in pairs if b.std() > noise and a.std() > 0]
     if varying and np.mean(varying) < _LEAST_CORRELATION:
         raise SolekitError(
-            f"the {side} insole does not follow the plates (r = {np.mean(varying):.2f}). Check that "
-            "the files are of one trial, that left is left, and offset_s or started_together."
+            f"the {side} insole does not follow the plates (r = {np.mean(varying):.2f}). Check "
+            "that the files are of one trial, that left is left, and offset_s or started_together."
         )

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 
-from solekit.align.affine import robust_linear_map
+from solekit.align.affine import huber_weights, robust_linear_map
 from solekit.align.base import MappingAligner
 from solekit.align.inputs import InputSet, regional_forces
 from solekit.align.insole import Insole
@@ -17,6 +17,8 @@ from solekit_codegen.description import Affine, Gated, KernelExpansion, Layer, M
 
 # The change in each input that counts as one unit of distance: ap, ml, and any other.
 _COP_SCALE_MM, _OTHER_SCALE = (30.0, 8.0), 0.2
+_ROUNDS = 4
+_WILD_MEDIANS = 6.0  # wider than the linear map's, as the network is there for what that misses
 _GATE_CENTRES = 12
 _OPEN_PERCENT = 95  # of the training frames, for which the gate is fully open
 
@@ -49,21 +51,28 @@ class ResidualAligner(MappingAligner):
         mapped = input_map(inputs)
 
         columns = [0, 1, -2, -1] if self.kinematics else [0, 1]
-        fitted, trust = robust_linear_map(inputs[:, columns], cop_mm)
+        fitted = robust_linear_map(inputs[:, columns], cop_mm)
         slopes = np.zeros((count, 2))
         slopes[columns] = fitted.weights * scale[columns, None]
         linear = Network((Layer(slopes, fitted(inputs.mean(axis=0)[columns])),))
 
-        rest_mm = (cop_mm - linear(mapped)) * trust[:, None]
-        size_mm = max(float(rest_mm.std()), 0.1)
-        rng = np.random.default_rng(self.random_state)
-        start = random_network(count, self.hidden_units, 2, rng)
-        hidden, output = fit_network(
-            start, mapped, rest_mm / size_mm, decay=self.weight_decay, steps=25
-        ).layers
-        correction = Network((hidden, Layer(output.weights * size_mm, output.bias * size_mm)))
+        correction = self._fit_correction(mapped, cop_mm - linear(mapped))
         gate = familiarity(mapped, random_state=self.random_state)
         return Model.of(linear, Gated(correction, gate), input_map=input_map)
+
+    def _fit_correction(self, inputs: np.ndarray, rest_mm: np.ndarray) -> Network:
+        """Huber's regression again: each round moves only a limited way towards a wild frame."""
+        size_mm = max(float(rest_mm.std()), 0.1)
+        rng = np.random.default_rng(self.random_state)
+        network = random_network(inputs.shape[1], self.hidden_units, 2, rng)
+        fitted = np.zeros_like(rest_mm)
+        for _ in range(_ROUNDS):
+            errors = rest_mm / size_mm - fitted
+            targets = fitted + errors * huber_weights(errors, medians=_WILD_MEDIANS)[:, None]
+            network = fit_network(network, inputs, targets, decay=self.weight_decay, steps=10)
+            fitted = network(inputs)
+        hidden, output = network.layers
+        return Network((hidden, Layer(output.weights * size_mm, output.bias * size_mm)))
 
 
 def familiarity(rows: np.ndarray, *, random_state: int | None) -> KernelExpansion:

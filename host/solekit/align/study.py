@@ -21,6 +21,11 @@ from solekit.model_file import StoredModel
 from solekit.outputs import staged_folder
 from solekit.progress import Progress, silent
 
+_HALVED = (
+    "Where a foot has one repetition to train on, each half of a trial is tested by training on "
+    "the other halves. A second repetition would show more of the real error."
+)
+
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
@@ -89,7 +94,7 @@ def compare(
         parts.append(part)
         progress("Aligning participants", len(parts), len(people))
 
-    notes = [note for part in parts for note in part.notes]
+    notes = list(dict.fromkeys(note for part in parts for note in part.notes))
     results = pd.DataFrame([row for part in parts for row in part.rows])
     if results.empty:
         raise SolekitError(
@@ -139,10 +144,7 @@ def _study(
             notes.append(f"{person.name}: the {side} foot has no trial left to train on.")
             continue
         if halved(foot.trials, tasks):
-            notes.append(
-                f"{person.name}: the {side} foot has one repetition to train on, so each half of "
-                "a trial is tested by training on the other halves."
-            )
+            notes.append(_HALVED)
         all_tested = []
         for method in methods:
             tested = cross_validate(method, foot, tasks, kinematics=kinematics, seed=seed)
