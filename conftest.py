@@ -11,13 +11,17 @@ from hypothesis import settings
 
 from solekit_sim.board.interpreter import find_micropython
 
-pytest_plugins = ["pytester", "solekit.testing.plugin"]
+pytest_plugins = ["solekit.testing.plugin"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=50)
 settings.load_profile("seeded")
 
 SHARED_DATA = Path(__file__).resolve().parent.parent / "shared" / "data"
 MICROPYTHON_32_BIT = Path(sys.prefix) / "micropython32"  # unpacked by `make test-full`
+
+
+def pytest_addoption(parser):
+    parser.addoption("--power-cuts", type=int, default=12, help="How many `make test-full` tries.")
 
 
 @pytest.fixture(scope="session")

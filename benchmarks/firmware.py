@@ -34,14 +34,16 @@ TARGETS = {"pico-4": 10_000, "sixteen-cells": 60_000}
 CUE_TARGET, HEAP_TARGET_BYTES = 300_000, 64 * 1024
 
 
-def write_slot(folder: Path, profile: Profile, recording: InsoleRecording) -> None:
+def write_slot(
+    folder: Path, profile: Profile, recording: InsoleRecording, architecture: str
+) -> None:
     bundle = build_bundle(
-        {"strike": starter_model()}, profile, backend="c", architecture="x86", virtual=True
+        {"strike": starter_model()}, profile, backend="c", architecture=architecture, virtual=True
     )
     for name, content in bundle.files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
-    loop = compile_firmware_module(HERE / "onboard/firmware_loop.py", "x86")
+    loop = compile_firmware_module(HERE / "onboard/firmware_loop.py", architecture)
     (folder / "firmware_loop.mpy").write_bytes(loop)
     settings = nominal_settings(profile.wiring())
     every_step_cued = Session(runner="self-test", band_deg=(80, 90), relative=False)
@@ -102,7 +104,7 @@ def main(data: Path) -> None:
     missed = False
     for profile in map(load_profile, ["pico-4", HERE / "sixteen-cells.toml"]):
         with TemporaryDirectory() as scratch:
-            write_slot(folder := Path(scratch), profile, recording)
+            write_slot(folder := Path(scratch), profile, recording, "x86")
             start, _ = count(folder, 0, "samples")
             hardware, sampling, cueing = (
                 count(folder, SAMPLES, mode)[0] for mode in ("hardware", "samples", "cues")

@@ -4,7 +4,7 @@ Arguments: a folder with a slot's files, settings.json and readings.bin; the num
 and how much of the work to do:
 
     hardware   only the calls that a sample makes on the stand-ins
-    samples    reading the cells, converting them, and following each foot's contacts
+    samples    reading the cells, converting them, and following contacts: with the heap locked
     cues       and each step, as far as the start of its cue
     all        the whole program: cues, log, status and link too
 
@@ -16,6 +16,8 @@ import json
 import sys
 import time
 from array import array
+
+import micropython
 
 folder, samples, mode = sys.argv[1], int(sys.argv[2]), sys.argv[3]
 sys.path.insert(0, folder)
@@ -56,7 +58,7 @@ ADC = PWM = Timer = Converter
 ticks_add, ticks_diff, sleep_us, sleep_ms = time.ticks_add, time.ticks_diff, abs, abs
 
 
-@micropython.viper  # noqa: F821 - the compiler knows it
+@micropython.viper
 def hardware_calls(reads: int, switches: int) -> object:
     rest, now, trigger, read, cheap = idle, ticks_us, Pin(0, Pin.IN), next_reading, abs
     difference = ticks_diff
@@ -101,8 +103,12 @@ def main() -> None:
         end_us = 10_000 * samples
         while mode == "all" and now_us < end_us:
             app.turn()
+        if mode == "samples":
+            micropython.heap_lock()
         while now_us < end_us:
             work(False)
+        if mode == "samples":
+            micropython.heap_unlock()
     modules = [name for name in sys.modules if name.startswith("solekit")]
     print(json.dumps({"steps": run.steps, "heap_bytes": heap_bytes, "modules": modules}))
 

@@ -94,7 +94,7 @@ class App:
     def _obey(self, kind: int, payload: bytes) -> None:
         run = self.device and self.device.run
         if kind == messages.HELLO:
-            self._post_status(asked=True)
+            self._post_status(payload.decode())
         elif kind == messages.DESCRIBE and self.device:
             self._link.post(messages.DESCRIPTION, json.dumps(self._description()).encode())
         elif kind == messages.WATCH and (run or payload[0] == messages.READINGS):
@@ -133,11 +133,12 @@ class App:
             "layout": {key: layout[key] for key in layout if key != "area_mm2"},
         }
 
-    def _post_status(self, asked: bool = False) -> None:
+    def _post_status(self, token: "str | None" = None) -> None:
         self._status_ms = ticks_add(ticks_ms(), _STATUS_EVERY_MS)
         status: Json = self.device.status() if self.device else {"state": "replay_only"}
         status["installation"] = self._manifest["installation"]
         status["frames_dropped"] = self._link.dropped
-        if asked:  # counting takes a while
-            status["free_heap_bytes"] = gc.mem_free()
+        if token is not None:
+            status["token"] = token
+            status["free_heap_bytes"] = gc.mem_free()  # which takes a while to count
         self._link.post(messages.STATUS, json.dumps(status).encode())

@@ -73,7 +73,7 @@ class StepDetector:
         self._on_landing = on_landing
 
     @micropython.viper
-    def feed(self, samples: object, count: int) -> int:
+    def feed(self, samples: object, count: int) -> int:  # noqa: C901 - calls are dear
         """Take `count` biased forces, heel and fore in turn.
 
         Returns the fewest further samples after which it could call back.

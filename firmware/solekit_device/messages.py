@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
 # From the host.
-HELLO = const(1)  # asks for STATUS
+HELLO = const(1)  # asks for STATUS, whose `token` repeats this payload's text
 REPLAY = const(2)  # task, side: SAMPLES follow, each in answer to a READY
 SAMPLES = const(3)  # rows of int32, or none at the end; spaces pad it to the longest frame
 WATCH = const(4)  # the kind of message to stream, READINGS or FORCES; it lapses unless repeated

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from solekit_device.installation import Json
 
 BATCH_ROWS = const(24)
-_RING_MS = const(400)  # longer than the longest garbage collection that has been reported
+_PAUSE_MS = const(300)  # longer than the longest garbage collection that has been reported
 _MOST_IDLES = const(150)  # so that a dead timer cannot hold the program up
 _DIRECT = const(16)  # in place of a channel, for a cell that has an ADC pin to itself
 _MICROVOLT_SHIFT = const(6)  # brings microvolts into 16 bits
@@ -66,7 +66,8 @@ class Sampler:
         trigger = int if pin is None else Pin(pin, Pin.IN, Pin.PULL_DOWN)
 
         row_words, ring = _READINGS + len(cells), _SCAN + 2 * len(cells)
-        self.memory = memory = words(ring + row_words * (rate_hz * _RING_MS // 1_000))
+        rows = rate_hz * _PAUSE_MS // 1_000 + 2 * BATCH_ROWS
+        self.memory = memory = words(ring + rows * row_words)
         memory[FIRST] = memory[_TAIL] = memory[_HEAD] = memory[_RING] = ring
         memory[_END], memory[_ROW_WORDS] = len(memory), row_words
         memory[_OVERSAMPLING] = wiring["oversampling"]

@@ -6,6 +6,7 @@ import hashlib
 import io
 import json
 import re
+import secrets
 import struct
 import time
 from collections import deque
@@ -31,6 +32,7 @@ INSTALL_HELP = (
 )
 _CRASH = re.compile(rb"\n(\w+Error: [ -~]*)\r?\n")  # the last line of a traceback
 _CHUNK_BYTES = 1024
+_GREETINGS = 3
 _READ_TIMEOUT_S = 0.05
 _REPL_TIMEOUT_S = 2.0
 _BOOT_TIMEOUT_S = 10.0
@@ -127,11 +129,13 @@ class Board:
 
     def status(self) -> dict[str, Any]:
         """The status of the firmware, which is restarted only if it does not answer."""
-        if not self._transport.in_raw_repl:
-            self._arrived.clear()
-            self.send(messages.HELLO)
+        token = secrets.token_hex(2)  # the port's buffers may hold old answers
+        for _ in range(0 if self._transport.in_raw_repl else _GREETINGS):
+            self.send(messages.HELLO, token.encode())
             with suppress(SilentBoardError):
-                return json.loads(self.expect(messages.STATUS))
+                while status := json.loads(self.expect(messages.STATUS, timeout_s=1)):
+                    if status.get("token") == token:
+                        return status
         return self.start()
 
     def send(self, kind: int, payload: bytes = b"", *, padded: bool = False) -> None:

@@ -60,6 +60,22 @@ class Parity:
             **provenance(self.board, self.manifest),
         }
 
+    def describe(self) -> str:
+        """The result, for a person."""
+        verdict, backend = "passed" if self.passed else "FAILED", self.manifest["backend"]
+        lines = [f"Parity {verdict} on {self.board.name}, with the {backend} back end."]
+        if self.steps:
+            lines.append(
+                f"  {self.steps:,} steps, {self.mismatched_steps:,} mismatched; "
+                f"angles within {self.max_error_deg:.4f} deg of the host's."
+            )
+        if self.cop_frames:
+            lines.append(
+                f"  {self.cop_frames:,} frames, {self.mismatched_frames:,} mismatched; "
+                f"centre of pressure within {self.max_error_mm:.4f} mm of the host's."
+            )
+        return "\n".join(lines)
+
     def diagnosis(self) -> str:
         """Why it failed, as far as can be told."""
         for role, expected in self.host_hashes.items():

@@ -24,6 +24,10 @@ Port = Board | str | None
 """An open board; a port's name; "sim" for a new virtual board; or None for the one attached."""
 
 
+class NoVirtualBoardError(SolekitError):
+    """This machine cannot run one."""
+
+
 @contextmanager
 def connect(port: Port = None) -> Iterator[Board]:
     """Open a board, and leave it running its program. A `Board` is passed through, still open."""
@@ -47,13 +51,13 @@ def connect(port: Port = None) -> Iterator[Board]:
 
 @contextmanager
 def new_virtual_board(folder: Path | None = None, chip: str = "rp2040") -> Iterator["VirtualBoard"]:
-    """Raises `SolekitError` on a machine that cannot run one."""
+    """Its flash memory lasts in `folder`, if one is given."""
     from solekit_sim.board.interpreter import find_micropython
 
     try:
         find_micropython()
     except VirtualBoardError as error:
-        raise SolekitError(f"There is no virtual board here: {error}") from None
+        raise NoVirtualBoardError(f"There is no virtual board here: {error}") from None
     from solekit_sim.board.virtual import virtual_board  # which only POSIX can import
 
     with virtual_board(folder, chip=chip) as board:

@@ -14,7 +14,6 @@ from solekit.errors import SolekitError
 
 if TYPE_CHECKING:
     from solekit.board.flashing import Flashed
-    from solekit.board.parity import Parity
 
 commands = typer.Typer()
 
@@ -150,7 +149,7 @@ def check(
             )
         expected = against or model or []
         found = parity.check(files, board, against=expected, reader=reader, progress=progress)
-    show(found.summary(), parity_text(found), as_json=as_json)
+    show(found.summary(), found.describe(), as_json=as_json)
     if not found.passed:
         raise SolekitError(found.diagnosis())
 
@@ -199,22 +198,4 @@ def flashed_text(flashed: "Flashed") -> str:
     for role, model in manifest["models"].items():
         note = f"For the runner {model['participant']}." if role != "strike" else model["caveat"]
         lines.append(f"  {role} model {model['hash']}. {note or ''}".rstrip())
-    return "\n".join(lines)
-
-
-def parity_text(parity: "Parity") -> str:
-    lines = [
-        f"Parity {'passed' if parity.passed else 'FAILED'} on {parity.board.name}, "
-        f"{parity.manifest['backend']} back end."
-    ]
-    if parity.steps:
-        lines.append(
-            f"  {parity.steps:,} steps, {parity.mismatched_steps:,} mismatched; "
-            f"angles within {parity.max_error_deg:.4f} deg of the host's"
-        )
-    if parity.cop_frames:
-        lines.append(
-            f"  {parity.cop_frames:,} frames, {parity.mismatched_frames:,} mismatched; "
-            f"centre of pressure within {parity.max_error_mm:.4f} mm of the host's"
-        )
     return "\n".join(lines)

@@ -30,7 +30,7 @@ class VirtualBoard:
         self._folder = folder
         relay_end, host_end = os.openpty()
         self._woken, self._wake = os.pipe()
-        for descriptor in (relay_end, host_end, self._woken, self._wake):
+        for descriptor in (host_end, self._woken, self._wake):
             cleanup.callback(os.close, descriptor)
         tty.setraw(host_end)
         os.set_blocking(relay_end, False)
@@ -38,12 +38,12 @@ class VirtualBoard:
 
         processor = Processor(micropython, folder, chip)
         cleanup.callback(processor.close)
-        self._relay = Relay(relay_end, processor)
+        self._relay, self._relay_end = Relay(relay_end, processor), relay_end
         self._power_cuts: SimpleQueue[Event] = SimpleQueue()
         thread = Thread(target=self._serve, daemon=True)
         thread.start()
         cleanup.callback(thread.join)
-        cleanup.callback(os.write, self._wake, b"\0")
+        cleanup.callback(self.unplug)
 
     def cut_power(self) -> None:
         """Stop it wherever it is, and start it again. Only the flash memory is kept."""
@@ -60,12 +60,18 @@ class VirtualBoard:
             (staged := fuse.with_name("new")).write_text(f"{flash_writes:9d}")
             staged.replace(fuse)
 
-    def power_cut_is_pending(self) -> bool:
-        return (self._folder / "fuse").exists()
+    def writes_until_power_cut(self) -> int:
+        """Counting the one that is cut. Zero once it has happened."""
+        fuse = self._folder / "fuse"
+        return 1 + int(fuse.read_text()) if fuse.exists() else 0
 
     def set_cable(self, cable: Callable[[bytes], bytes]) -> None:
         """Pass all traffic through `cable`, which may add noise to it or lose it."""
         self._relay.cable = cable
+
+    def unplug(self) -> None:
+        """Make the port vanish, for good."""
+        os.write(self._wake, b"\0")
 
     def _serve(self) -> None:
         while True:
@@ -73,6 +79,7 @@ class VirtualBoard:
                 pass
             os.read(self._woken, 1)
             if self._power_cuts.empty():
+                os.close(self._relay_end)
                 return
             self._relay.power_cycle()
             self._power_cuts.get().set()

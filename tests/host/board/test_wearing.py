@@ -131,7 +131,7 @@ def test_a_broken_cell_is_never_cued_on_and_is_signalled(wearer, recording, cell
     assert later[broken]["fsa_deg"].isna().all()
     assert set(later[broken]["cue"]) <= {""}
     assert (later[~broken]["cue"] == "too_low").mean() > 0.8
-    assert cues_heard(changes)["cue"].tolist().count("cannot_measure") == 1
+    assert [change.value for change in changes].count(500) == 3  # one signal, of three beeps
 
 
 def test_walking_gets_no_correction(wearer, shared_data):
@@ -207,9 +207,8 @@ def test_a_power_cut_loses_at_most_the_last_minute(wearer, recording):
 def test_a_full_disk_stops_the_log_and_not_the_feedback(wearer, recording):
     with connect(wearer.port) as board:
         free_bytes = board.evaluate("identity()")["free_disk_bytes"]
-        board.run(
-            f"with open('/ballast', 'wb') as f:\n for _ in range({free_bytes - 270_000} // 4096): f.write(bytes(4096))"
-        )
+        blocks = (free_bytes - 270_000) // 4096
+        board.run(f"with open('/x', 'wb') as f:\n for _ in range({blocks}): f.write(bytes(4096))")
     wearer.start(raw=True, **EVERY_STEP_CUED)
     changes = wearer.play(whole_steps(wearer, recording))
     status = wearer.status()
@@ -283,6 +282,8 @@ def test_other_wirings_give_the_same_angles(wear, recording, profile, tmp_path):
     clean = predict_steps(recording, starter_model())
     clean = clean[clean["side"].isin(log.steps["side"])]
     assert len(log.steps) == len(clean)
+    assert (log.steps["quality"] != "ok").sum() <= 1  # in which the log was written
     assert (
-        np.sqrt(np.mean((log.steps["fsa_deg"].to_numpy() - clean["fsa_deg"].to_numpy()) ** 2)) < 2
+        np.sqrt(np.nanmean((log.steps["fsa_deg"].to_numpy() - clean["fsa_deg"].to_numpy()) ** 2))
+        < 2
     )

@@ -1,0 +1,122 @@
+"""The whole of solekit in one go, on simulated people and a virtual board."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from solekit.align.study import align_lab
+from solekit.board.flashing import flash
+from solekit.board.parity import Parity, check
+from solekit.board.ports import NoVirtualBoardError, connect
+from solekit.datasets import Dataset, read_dataset
+from solekit.outputs import staged_folder
+from solekit.progress import Progress, silent
+from solekit.report import Headline, Section, Table, render_page
+from solekit.runs.band import Band
+from solekit.runs.report import report_runs
+from solekit.simulation.lab import simulate_lab
+from solekit.simulation.running import simulate_runners
+from solekit.strike import predict_steps
+from solekit.strike.report import training_report
+from solekit.strike.training import Training, train
+
+# A rearfoot striker is told to land flatter, and keeps some of it.
+_PHASES = {"before": "extreme_rearfoot", "feedback": "midfoot", "after": "rearfoot"}
+_BAND = Band(0, 10, relative=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Demo:
+    training: Training
+    steps: pd.DataFrame  # a new runner's, one in each strike condition, with the true angle
+    alignment_rmse_mm: dict[str, float]  # along the foot, by method
+    parity: Parity | None
+    no_board_reason: str | None
+    report: Path
+
+
+def run_demo(folder: str | Path, *, seed: int = 0, progress: Progress = silent) -> Demo:
+    """Simulate, train both kinds of model, flash a virtual board, check it, and write a report."""
+    with staged_folder(folder) as staged:
+        simulate_runners(staged / "runners", seed=seed, runners=12, progress=progress)
+        training = train(staged / "runners", seed=seed, progress=progress)
+        training.model.save(staged / "strike.model")
+        (staged / "strike.html").write_text(training_report(training), encoding="utf-8")
+
+        simulate_runners(staged / "new-runner", seed=seed + 1, runners=1, duration_s=30)
+        new_runner = read_dataset(staged / "new-runner")
+        assert isinstance(new_runner, Dataset)
+
+        simulate_lab(staged / "lab", seed=seed, participants=1, duration_s=8, progress=progress)
+        aligned = align_lab(
+            staged / "lab", staged / "aligned", methods="rigid,auto", seed=seed, progress=progress
+        )
+        aligners = [model for name, model in aligned.aligners.items() if "auto" in name]
+
+        parity = no_board_reason = None
+        try:
+            with connect("sim") as board:
+                flash([training.model, *aligners], board, progress=progress)
+                lift = next((staged / "lab").rglob("LL_ASYM_1.asc"))
+                parity = check([*new_runner.files.values(), lift], board, progress=progress)
+        except NoVirtualBoardError as error:
+            no_board_reason = str(error)
+
+        demo = Demo(
+            training,
+            _sample_steps(new_runner, training),
+            aligned.results.groupby("method", sort=False)["rmse_ap_mm"].mean().to_dict(),
+            parity,
+            no_board_reason,
+            Path(folder) / "report.html",
+        )
+        progress("Writing the report", 0, 1)
+        (staged / "report.html").write_text(_page(demo, new_runner), encoding="utf-8")
+    return demo
+
+
+def _sample_steps(new_runner: Dataset, training: Training) -> pd.DataFrame:
+    rows = []
+    for name, labels in new_runner.labels.groupby("recording", sort=False):
+        label = labels.iloc[len(labels) // 2]
+        steps = predict_steps(new_runner.recording(str(name)), training.model)
+        step = steps.iloc[(steps["contact_time_s"] - label["contact_time_s"]).abs().argmin()]
+        shown = step[["side", "contact_time_s", "stance_duration_s", "strike", "fsa_deg"]]
+        rows.append({"condition": label["condition"], **shown, "true_deg": label["fsa_deg"]})
+    return pd.DataFrame(rows).round(2)
+
+
+def _page(demo: Demo, new_runner: Dataset) -> str:
+    model, parity = demo.training.model, demo.parity
+    phases = [
+        replace(new_runner.recording(f"sim01_{condition}"), name=phase)
+        for phase, condition in _PHASES.items()
+    ]
+    run = report_runs(phases, model=model, band=_BAND, runner="a new runner")
+    headlines = [
+        Headline(f"{model.about.validation.rmse_deg:.1f}°", "angle RMSE, on unseen runners"),
+        Headline(f"{demo.training.bytes / 1000:.1f} KB", "the model, on a board"),
+        *(
+            Headline(f"{rmse_mm:.1f} mm", f"centre of pressure RMSE, {method}")
+            for method, rmse_mm in demo.alignment_rmse_mm.items()
+        ),
+    ]
+    steps = Table(
+        list(demo.steps.columns),
+        demo.steps.astype(str).to_numpy().tolist(),
+        "One step in each strike condition, of a runner whom the model has not seen.",
+        text_columns=2,
+    )
+    overview = [
+        parity.describe().replace("\n", "") if parity else str(demo.no_board_reason),
+        steps,
+        "Beside this page are the training report, strike.html, and the alignment report, "
+        "aligned/report.html. Below is the same runner before, during and after feedback.",
+    ]
+    return render_page(
+        "solekit demo",
+        [Section("From forces to the board", overview), *run.sections],
+        headlines=headlines,
+        caveats=run.caveats,
+    )
