@@ -51,7 +51,9 @@ def train(
     early: Annotated[
         bool, typer.Option("--early", help="Give the angle within 80 ms of contact.")
     ] = False,
-    max_bytes: Annotated[int, typer.Option(min=1, help="The model's size on the board.")] = 32_000,
+    max_bytes: Annotated[
+        int, typer.Option(min=1, help="The most that it may take on any board.")
+    ] = 32_000,
     distil: Annotated[
         bool, typer.Option("--distil", help="Shrink into a small network, whatever the family.")
     ] = False,
@@ -94,8 +96,8 @@ def train(
         "model": about.family,
         "features": about.features,
         "augment": about.augment,
-        "bytes": trained.bytes,
-        "full_bytes": trained.full_bytes,
+        "bytes_at_most": trained.bytes,
+        "full_bytes_at_most": trained.full_bytes,
         "hash": trained.model.hash,
         "report": str(report),
     }
@@ -169,6 +171,7 @@ def training_text(trained: "Training") -> str:
         "                 RMSE, deg   bytes, at most",
         f"  full model     {validation.full_rmse_deg:9.2f} {trained.full_bytes:16,}",
         f"  for the board  {validation.rmse_deg:9.2f} {trained.bytes:16,}",
+        "The sizes hold for any board. `solekit compile` gives one board's, often far less.",
         *_score_lines(validation),
     ]
     return "\n".join(lines)

@@ -15,7 +15,7 @@ from solekit.recordings import Origin
 from solekit.strike.copies import Copies, copy_steps
 from solekit.strike.matching import MATCH_WITHIN_S, UNMATCHED, match_labels
 from solekit.strike.predict import require_zones
-from solekit.strike.steps import detect_steps, feature_names
+from solekit.strike.steps import detect_steps, feature_bounds, feature_names
 from solekit.strike.streams import STANDARD_RATE_HZ, natural_rate_hz
 
 AnyDataset = Dataset | FeatureTable | str | Path
@@ -65,7 +65,7 @@ def gather_examples(
                 f"{dataset.name} holds ready features, and `signal` perturbs force curves. "
                 "Give a data set with recordings, or choose another augmenter."
             )
-        return _from_table(dataset, names, rate_hz or STANDARD_RATE_HZ)
+        return _from_table(dataset, features, rate_hz or STANDARD_RATE_HZ)
 
     tables, copies, layout, gathered, unlabelled = [], [], None, 0, 0
     by_recording = dataset.labels.groupby("recording")
@@ -116,8 +116,8 @@ def _labelled(steps: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
     return steps.iloc[matched].assign(**known).sort_index()
 
 
-def _from_table(table: FeatureTable, names: list[str], rate_hz: float) -> Examples:
-    rows = table.rows
+def _from_table(table: FeatureTable, features: str, rate_hz: float) -> Examples:
+    rows, names = table.rows, feature_names(features)
     if missing := [name for name in names if name not in rows]:
         raise SolekitError(
             f"{table.name} lacks the feature {missing[0]}. Give a data set with recordings, "
@@ -129,6 +129,13 @@ def _from_table(table: FeatureTable, names: list[str], rate_hz: float) -> Exampl
             f"{table.name}: only {len(whole)} of {len(rows)} rows have every feature. "
             "Fill in the empty ones."
         )
+    # A model of features on another scale, such as percent, would validate, and fail on a board.
+    for name, (low, high) in zip(names, feature_bounds(features).clip(max=64), strict=True):
+        if len(wild := whole[name][~whole[name].between(low - 0.5, high + 0.5)]):
+            raise SolekitError(
+                f"{table.name}: {name} has the value {wild.iloc[0]:g}, and a board's lies between "
+                f"{low:.3g} and {high:.3g}. Compute it as docs/features.md defines it."
+            )
     return Examples(
         *_columns(whole, names),
         copies=Copies.joined([], len(names)),

@@ -147,8 +147,11 @@ def _facts(trained: Training) -> Table:
         ["Model", f"{about.family} ({settings})"],
         ["Features", f"{about.features}, at {about.rate_hz:.4g} Hz"],
         ["Augmentation", about.augment],
-        ["Full model", f"RMSE {validation.full_rmse_deg:.2f}°, {trained.full_bytes:,} bytes"],
-        ["For the board", f"RMSE {validation.rmse_deg:.2f}°, {trained.bytes:,} bytes"],
+        [
+            "Full model",
+            f"RMSE {validation.full_rmse_deg:.2f}°, at most {trained.full_bytes:,} bytes",
+        ],
+        ["For the board", f"RMSE {validation.rmse_deg:.2f}°, at most {trained.bytes:,} bytes"],
         ["90% interval", f"±{about.confidence.half_width_deg:.1f}°, and wider for a novel step"],
         ["Hash", f"{trained.model.hash}, from seed {about.seed}"],
     ]

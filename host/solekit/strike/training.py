@@ -179,7 +179,8 @@ def _fit_all(
 ) -> list[Fit]:
     fits = []
     # One thread a fit, so that the sums, and with them the model, do not depend on the cores.
-    with warnings.catch_warnings(), threadpool_limits(1):
+    # Warnings are also recorded and dropped, as a forest resets the filters of every thread.
+    with warnings.catch_warnings(record=True), threadpool_limits(1):
         warnings.simplefilter("ignore", ConvergenceWarning)  # stopping early regularises
         parallel = Parallel(n_jobs=-1, prefer="threads", return_as="generator")
         for fit in parallel(delayed(plan.fit)(examples, rows) for rows in subsets):

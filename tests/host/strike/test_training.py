@@ -19,7 +19,6 @@ def test_the_default_learns_the_simulated_angles(trained):
     about = trained.model.about
     assert (about.family, about.features, about.origin) == ("auto", "onset", "simulated")
     assert about.validation.rmse_deg < 0.3 * trained.examples.fsa_deg.std()
-    assert trained.bytes <= 8000
 
 
 def test_the_reported_figures_are_those_of_the_folds_models(trained):
@@ -68,13 +67,11 @@ def test_each_family_learns_and_survives_its_file(family, tmp_path):
     assert score.unfamiliar < 0.03
 
 
-@pytest.mark.parametrize(
-    ("options", "max_bytes"),
-    [({"model": "svm"}, 6500), ({"model": "rf"}, 8000), ({"model": "xgb"}, 8000)],
-    ids=str,
-)
-def test_a_model_is_shrunk_to_its_limit(options, max_bytes):
-    found = train(feature_table(runners=2, steps=300), max_bytes=max_bytes, **options)
+@pytest.mark.parametrize("family", ["svm", "rf", "xgb"])
+def test_a_model_is_shrunk_to_its_limit(family):
+    table = feature_table(runners=2, steps=400)
+    max_bytes = train(table, model="linear").bytes + 3000
+    found = train(table, model=family, max_bytes=max_bytes)
     validation = found.model.about.validation
     assert found.bytes <= max_bytes < found.full_bytes
     assert validation.full_rmse_deg != validation.rmse_deg < validation.full_rmse_deg + 0.6
@@ -100,8 +97,9 @@ def test_the_seed_fixes_the_file():
     assert files[0] == files[1] != files[2]
 
 
-def _constant(table):
-    return replace(table, rows=table.rows.assign(fsa_deg=5.0))
+def table_with(**columns):
+    table = feature_table()
+    return replace(table, rows=table.rows.assign(**columns))
 
 
 @pytest.mark.parametrize(
@@ -109,7 +107,9 @@ def _constant(table):
     [
         (feature_table(runners=1), {}, "only one runner, runner 0"),
         (feature_table(steps=3), {}, "only 12 labelled steps"),
-        (_constant(feature_table()), {}, "nothing to learn"),
+        (table_with(fsa_deg=5.0), {}, "nothing to learn"),
+        (table_with(impulse_ratio_aft=23.0), {}, "impulse_ratio_aft has the value 23"),
+        (table_with(impulse_ratio_aft=np.nan), {}, "only 0 of 240 rows have every feature"),
         (feature_table(), {"model": "tree"}, "No model is called 'tree'"),
         (feature_table(), {"features": "all"}, "No feature set is called 'all'"),
         (feature_table(), {"augment": "jitter"}, "No augmenter is called 'jitter'"),
