@@ -74,17 +74,17 @@ def timed_foot(
     source: Source, time_s: Floats, force_n: Floats, lines: NDArray[np.int64], layout: Layout
 ) -> Foot | None:
     """A foot without the rows that repeat a time, or None if the file has no sample of it."""
-    present = ~np.isnan(force_n).all(axis=1)
-    if not present.any():
+    missing = np.isnan(force_n)
+    if missing.all():
         return None
-    if empty := [layout.cells[i] for i in np.flatnonzero(np.isnan(force_n).all(axis=0))]:
+    if missing[0].any() and (empty := np.flatnonzero(missing.all(axis=0))).size:
         raise source.error(
-            f"one foot's cell {listed(empty)} has no values, so its total force is unknown. "
-            "Check that column, or give a --layout without that cell."
+            f"one foot's cell {listed(layout.cells[i] for i in empty)} has no values, so its total "
+            "force is unknown. Check that column, or give a --layout without that cell."
         )
-    timed = present | ~np.isnan(time_s)
-    if not timed.all():
-        time_s, force_n, lines = time_s[timed], force_n[timed], lines[timed]
+    if np.isnan(time_s).any():  # one foot's recording may end before the other's
+        kept = ~(np.isnan(time_s) & missing.all(axis=1))
+        time_s, force_n, lines = time_s[kept], force_n[kept], lines[kept]
     check_forwards(source, time_s, lines)
     new = np.diff(time_s, prepend=-np.inf) > 0
     if new.all():

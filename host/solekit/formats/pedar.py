@@ -92,6 +92,5 @@ def _fixed_width(block: str, cells: int) -> Floats | None:
     values = np.empty((len(digits), 1 + cells))
     values[:, 0] = time_digits @ 10.0 ** np.arange(end - 1)[::-1] / 10.0 ** len(time[2])
     cell_digits = digits[:, end + 1 : -1].astype(np.float32).reshape(-1, len(_CELL_SHAPE))
-    values[:, 1:] = (cell_digits @ _THOUSANDTHS).reshape(-1, cells)
-    values[:, 1:] /= 1000
+    np.divide((cell_digits @ _THOUSANDTHS).reshape(-1, cells), np.float64(1000), out=values[:, 1:])
     return values

@@ -39,17 +39,18 @@ def read(source: Source, lines: Sequence[str], hints: Hints) -> Contents:
         needed = [f"{name} {axis}".upper() for name in names for axis in "XYZ"]
         if missing := [title for title in needed if title not in titles]:
             raise source.error(f"the column {listed(missing)} is missing. Export it again, whole.")
-        timing = [titles.index("TIME")] if "TIME" in titles else []
+        timing = [titles.index("FRAME")] if "FRAME" in titles else []
         wanted, width = timing + [titles.index(title) for title in needed], len(titles)
     else:
         # Without a row of titles, only the width tells whether Frame and Time come first.
-        timing = [1] if lines[first].count(separator) > 3 * len(names) else []
+        timing = [0] if lines[first].count(separator) > 3 * len(names) else []
         width = 2 * len(timing) + 3 * len(names)
-        wanted = list(range(len(timing), width))
+        wanted = timing + list(range(2 * len(timing), width))
 
     rows = read_rows(source, Body(first + 1, separator, width), columns=wanted)
     if timing:
-        time_s = even_times(source, rows.values[:, 0], rows.lines, rate_hz)
+        # Its Time starts at 0 or at one frame, by version. The trial's C3D always starts at 0.
+        time_s = even_times(source, (rows.values[:, 0] - 1) / rate_hz, rows.lines, rate_hz)
     else:
         time_s = (rows.lines - rows.lines[0]) / rate_hz  # a frame with no marker is an empty row
         if not np.all(np.diff(rows.lines) == 1):

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from solekit.errors import SolekitError
@@ -53,7 +54,11 @@ def write_records(path: Path, records: pd.DataFrame) -> None:
 def as_csv(records: pd.DataFrame) -> str:
     """CSV in which no text can be taken for a formula by a spreadsheet."""
     safe = records.replace(f"^(?={_FORMULA_START})", "'", regex=True)
-    return safe.to_csv(index=False, float_format="%.15g", lineterminator="\n")
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")  # faster with floats than `to_csv`
+    writer.writerow(safe.columns)
+    writer.writerows(np.where(safe.isna(), "", safe.to_numpy(object)).tolist())
+    return text.getvalue()
 
 
 def _without_unit(column: pd.Series) -> pd.Series:

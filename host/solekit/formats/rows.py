@@ -52,17 +52,23 @@ def read_rows(
     faster, one row a line, or returns None to leave it to the general parser.
     """
     columns = list(range(body.width) if columns is None else columns)
-    values, lines = [], []
+    values, lines, count = np.empty((0, len(columns))), [], 0
     for line, block in _numbered(source, body, blocks):
         numbers = shortcut(block) if shortcut else None
         if numbers is None:
             numbers = _parse(source, body, _checked(source, body, block, line), line, columns)
-        filled = np.flatnonzero(~np.isnan(numbers).all(axis=1))
-        values.append(numbers if len(filled) == len(numbers) else numbers[filled])
+        filled = np.arange(len(numbers))
+        if np.isnan(numbers[:, 0]).any():
+            filled = filled[~np.isnan(numbers).all(axis=1)]
+            numbers = numbers[filled]
+        if count + len(filled) > len(values):  # in place, so that the numbers are in memory once
+            values.resize((count + len(filled) + count // 8, len(columns)), refcheck=False)
+        values[count : count + len(filled)] = numbers
         lines.append(line + filled)
-    if sum(map(len, lines)) == 0:
+        count += len(filled)
+    if count == 0:
         raise source.error("there are no rows of data below the header. Export it again, whole.")
-    return Rows(_joined(values), np.concatenate(lines))
+    return Rows(values[:count], np.concatenate(lines))
 
 
 def read_text_column(source: Source, body: Body, column: int) -> pd.Series:
@@ -80,17 +86,6 @@ def _numbered(
     for block in source.blocks(skip_lines=line - 1) if blocks is None else blocks:
         yield line, block
         line += block.count("\n")
-
-
-def _joined(parts: list[Floats]) -> Floats:
-    """Concatenate, freeing each part as it is copied, so that the numbers are in memory once."""
-    whole = np.empty((sum(map(len, parts)), parts[0].shape[1]))
-    end = len(whole)
-    while parts:
-        part = parts.pop()
-        whole[end - len(part) : end] = part
-        end -= len(part)
-    return whole
 
 
 def _checked(source: Source, body: Body, block: str, first_line: int) -> str:

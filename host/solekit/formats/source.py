@@ -16,7 +16,7 @@ from solekit.progress import Progress, silent
 
 MAX_BYTES = 8 * 10**9  # 13 hours of two Pedar insoles at 100 Hz, the bulkiest text we know
 HEAD_CHARACTERS = 2**17
-BLOCK_CHARACTERS = 2**21
+BLOCK_CHARACTERS = 2**20
 
 
 @dataclass(frozen=True)

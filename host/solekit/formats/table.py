@@ -174,10 +174,15 @@ def _timed(
 
     time_s = stamps / (per_second or 1)
     check_forwards(source, time_s, lines)
-    changed = np.any([np.diff(values) != 0 for values in columns.values()], axis=0)
-    if np.sum((steps == 0) & changed) > 0.1 * np.sum(changed):
+    if (steps == 0).any() and _stamps_are_coarse(steps, columns):
         time_s = _spread(time_s) if rate_hz is None else time_s[0] + np.arange(len(lines)) / rate_hz
     return Table(columns, lines, time_s, rate_of(source, time_s))
+
+
+def _stamps_are_coarse(steps: Floats, columns: Mapping[str, Floats]) -> bool:
+    """Whether the values often move on while the time does not. A mere repeat has both alike."""
+    changed = np.any([np.diff(values) != 0 for values in columns.values()], axis=0)
+    return bool(np.sum((steps == 0) & changed) > 0.1 * np.sum(changed))
 
 
 def _spread(time_s: Floats) -> Floats:

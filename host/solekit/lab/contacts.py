@@ -18,7 +18,7 @@ _MOST_OFFSET_N = 150.0  # a higher level may be someone who never stepped off
 
 def unloaded(force_n: Floats) -> np.ndarray:
     """The samples near a signal's lowest level, or none if it is under load even there."""
-    lowest_n = np.nanquantile(force_n, 0.02)
+    lowest_n = np.inf if np.isnan(force_n).all() else np.nanquantile(force_n, 0.02)
     return (force_n < lowest_n + CONTACT_N) & (lowest_n < _MOST_OFFSET_N)
 
 
@@ -48,7 +48,7 @@ def contacts(time_s: Floats, force_n: Floats) -> pd.DataFrame:
     not seen.
     """
     first, end = runs(force_n > CONTACT_N)
-    period_s = float(np.median(np.diff(time_s)))
+    period_s = float(np.median(np.diff(time_s))) if len(time_s) > 1 else 0.0
     cut = (first == 0) | (end == len(time_s))
     lasting = (time_s[end - 1] - time_s[first] + 1.001 * period_s >= SHORTEST_CONTACT_S) | cut
     first, end = first[lasting], end[lasting]

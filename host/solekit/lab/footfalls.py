@@ -43,7 +43,7 @@ def footfalls(recording: PlateRecording, feet: Mapping[Side, FootTrack]) -> pd.D
         if side is None or np.median(known_mm[side]) > limit_mm:
             side, flaw = None, "no foot's markers are over the contact"
         elif np.sum(known_mm[side] > limit_mm) > 1:
-            flaw = "both feet are on one plate"
+            side, flaw = None, "both feet are on one plate"
         elif _overhangs(plate, ends_mm[side][:, row, _LOOKS // 3]):
             flaw = "the foot is not wholly on the plate"
         else:

@@ -53,7 +53,7 @@ def plate_signals(plates: Sequence[Channel]) -> list[Channel]:
         force_n = _smoothed(plate, grid_s)
         empty = unloaded(force_n)
         force_n -= np.median(force_n[empty]) if empty.any() else 0
-        if np.nanmax(force_n) > _LEAST_LOAD_N:
+        if np.any(force_n > _LEAST_LOAD_N):
             signals.append(_while_loaded(grid_s, force_n))
     return signals
 

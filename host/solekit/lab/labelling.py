@@ -74,11 +74,15 @@ def label_trial(
         )
     sync = sync or Sync(0.0)
     feet = _tracks(markers, standing, marker_names, up)
+    plates = zeroed_plates(plates) if plates else None
+    found = (
+        footfalls(plates, feet) if plates else pd.DataFrame(columns=["start_s", "end_s", "flaw"])
+    )
+    steps = found.dropna(subset=["start_s", "end_s"]).rename(columns={"start_s": "lab_s"})
+    if insole and (steps["flaw"] != "").all():
+        plates = None  # as in walking on one belt, no step has a plate to itself
     if plates:
-        plates = zeroed_plates(plates)
-        found = footfalls(plates, feet)
         insole = insole or _virtual(markers.name, plates, found, feet, load_layout(layout))
-        steps = found.dropna(subset=["start_s", "end_s"]).rename(columns={"start_s": "lab_s"})
         steps["stance_duration_s"] = steps["end_s"] - steps["lab_s"]
         timing_s = 1 / plates.rate_hz / 12**0.5
     elif insole:
@@ -101,7 +105,7 @@ def label_trial(
         raise SolekitError(
             f"{markers.name}: none of {len(steps)} whole contacts can be labelled"
             f"{': ' + reasons if reasons else ''}. Check that the files are of one trial, on one "
-            "clock and in one frame. Walking on a single belt needs an insole, and no plates."
+            "clock and in one frame. Walking on a single belt needs a real insole."
         )
     columns = ["side", "contact_time_s", "fsa_deg", "fsa_uncertainty_deg", "repaired"]
     labels = steps.loc[steps["flaw"] == "", columns].sort_values(

@@ -89,7 +89,7 @@ def cell_shares(layout: Layout, cop_frac: Floats) -> Floats:
 
 
 def _smoothed(plate: Plate, rate_hz: float) -> Plate:
-    if rate_hz <= 2 * CUTOFF_HZ:
+    if rate_hz <= 2 * CUTOFF_HZ or len(plate.force_n) < 10:  # nothing to remove, or to do it with
         return plate
     sections = butter(2, CUTOFF_HZ, fs=rate_hz, output="sos")
     force_n, moment_nmm = (

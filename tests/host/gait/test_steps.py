@@ -1,4 +1,5 @@
 import io
+from importlib.resources import files
 
 import numpy as np
 import pandas as pd
@@ -84,6 +85,15 @@ def test_volts_and_counts_get_times_but_no_forces(tmp_path, peak):
     assert found["steps"] == 10
     assert found["left"]["cadence_steps_per_min"] == pytest.approx(171.4, abs=0.1)
     assert found["left"]["peak_force_n"] is None
+
+
+def test_a_model_adds_angles_for_many_cells_and_refuses_one_zone(shared_data):
+    model = files("solekit.strike") / "starter.model"
+    walk = run_json("steps", shared_data / "formats/moticon/walk_fast.txt", "--model", model)
+    assert all(step["strike"] in ("midfoot", "rearfoot") for step in walk["rows"])
+    assert walk["median"]["fsa_deg"] > 8  # walkers land on the heel
+    with pytest.raises(SolekitError, match="one force for the whole foot"):
+        run("steps", shared_data / "formats/loadsol/fixed_1zone_run.txt", "--model", model)
 
 
 def test_a_treadmills_file_gives_the_labelled_contacts(shared_data):

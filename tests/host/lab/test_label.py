@@ -169,6 +169,17 @@ def test_a_virtual_insole_of_any_layout_has_the_same_two_zones(run, name):
     assert name == "one-zone" or np.nanmax(np.abs(foot.zones_n - truth.zones_n)) < 6
 
 
+def test_a_belt_that_is_never_unloaded_leaves_the_timing_to_the_insole(run):
+    (plate,) = run.plates.plates
+    loaded = replace(
+        run.plates, plates=(replace(plate, force_n=plate.force_n + np.array([0, 400, 0])),)
+    )
+    labelled = label_trial(run.markers, run.standing, plates=loaded, insole=run.insole)
+    assert (labelled.contact_from, len(labelled.labels)) == ("insole", 79)
+    with pytest.raises(SolekitError, match="needs a real insole"):
+        label_trial(run.markers, run.standing, plates=loaded)
+
+
 def test_overground_walking_on_two_plates(shared_data):
     contents = read_file(shared_data / "formats/c3d/vicon_walk_2plates.c3d")
     markers, plates = contents.markers, contents.plates
