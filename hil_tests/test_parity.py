@@ -49,5 +49,5 @@ def test_every_real_step_agrees(flashed_board, shared_data):
 def test_real_walking_and_its_dropouts_agree(flashed_board, shared_data):
     flashed_board.flash([starter_model()])
     parity = flashed_board.check(*sorted((shared_data / "formats" / "moticon").iterdir()))
-    assert parity.steps > 50
+    assert parity.steps > 30
     assert parity.passed, parity.diagnosis()

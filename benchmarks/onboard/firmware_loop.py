@@ -99,7 +99,7 @@ def main() -> None:
             feet = [run._meter.follow(side, hush, run._on_angle) for side in (0, 1)]
             run._foot, run._other_foot = feet
         for foot in (run._foot, run._other_foot) if mode == "samples" else ():
-            foot._detector._on_step, foot._detector._fill_step = id, min
+            foot._detector._on_step, foot._detector._fill_step = id, lambda first, samples: None
         end_us = 10_000 * samples
         while mode == "all" and now_us < end_us:
             app.turn()

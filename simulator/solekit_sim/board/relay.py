@@ -37,8 +37,7 @@ class Relay:
         stalls the board's output, as it does over USB.
         """
         terminal, halted = self._processor.terminal, self._processor.halted
-        readers = [wake, halted]
-        readers += [] if self._to_host else [terminal]
+        readers = [wake] if self._to_host else [wake, terminal, halted]
         readers += [] if self._to_board else [self._port]
         writers = [terminal] * bool(self._to_board) + [self._port] * bool(self._to_host)
         readable, writable, _ = select.select(readers, writers, [])
@@ -53,7 +52,7 @@ class Relay:
             self._take_from_host(self.cable(os.read(self._port, _CHUNK_BYTES)))
         if terminal in readable:
             self._take_from_board(os.read(terminal, _CHUNK_BYTES))
-        elif halted in readable:
+        elif halted in readable and not select.select([terminal], [], [], 0)[0]:  # nor last words
             self._soft_reboot()
         return True
 
