@@ -9,7 +9,6 @@ Chromium shows the page. The delay is measured in real time, and the hour at `--
 import argparse
 import json
 import shutil
-import signal
 import subprocess
 import sys
 import time
@@ -23,7 +22,7 @@ import psutil
 from playwright.sync_api import Page, sync_playwright
 
 from solekit.board.logs import run_steps
-from solekit.board.ports import new_virtual_board
+from solekit.board.ports import connect, new_virtual_board
 from solekit.board.profile import load_profile
 from solekit.board.virtual_runner import VirtualRunner
 from solekit.formats import read_insole
@@ -99,7 +98,9 @@ def main() -> None:
             page.wait_for_timeout(500)
             shown = page.evaluate("seen.steps")
         rows = len(next(folder.glob("live_*.csv")).read_text().splitlines()) - 1
-        print(f"\n{len(tap.passed):,} steps left the board: {shown:,} shown, {rows:,} recorded")
+        with connect(board.port) as connected:
+            steps = connected.status()["steps"]
+        print(f"\nThe board counted {steps:,} steps: {shown:,} shown, {rows:,} recorded")
 
 
 @contextmanager
@@ -110,7 +111,7 @@ def serving(port: str, folder: Path) -> Iterator[tuple[psutil.Process, str]]:
         try:
             yield psutil.Process(server.pid), json.loads(server.stdout.readline())["url"]
         finally:
-            server.send_signal(signal.SIGINT)
+            server.terminate()
 
 
 def print_delays(tap: Tap, page: Page) -> None:

@@ -143,7 +143,7 @@ class BoardSource:
             foot, cell = divmod(index, len(self._layout.cells))
             faulty[self._sides[foot]].append(self._layout.cells[cell])
         problems = [
-            f"Check the {side} foot's {', '.join(cells)}: cut, shorted or saturated."
+            f"Cut, shorted or saturated under the {side} foot: {', '.join(cells)}."
             for side, cells in faulty.items()
             if cells
         ]

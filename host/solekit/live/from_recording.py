@@ -104,7 +104,7 @@ class ReplaySource:
 
     def _show_health(self, now_s: float) -> None:
         problems = [
-            f"The {side} foot's {listed(cells)}: dead or saturated in this recording."
+            f"Dead or saturated under the {side} foot: {listed(cells)}."
             for side, cells in self._faulty.items()
             if cells
         ]

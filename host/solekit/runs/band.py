@@ -11,7 +11,8 @@ from solekit_device import records
 from solekit_device.wearable.coach import Coach
 
 STEEPEST_DEG = 90
-VERDICT_COLUMNS = ("band_low_deg", "band_high_deg", "verdict")
+BAND_COLUMNS = ["band_low_deg", "band_high_deg"]
+VERDICT_COLUMNS = [*BAND_COLUMNS, "verdict"]
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from matplotlib.ticker import PercentFormatter
 from solekit.report import Chart
 from solekit.report.charts import chart
 from solekit.report.palette import GOOD, INK, MUTED, SERIES, SIDE, STRIKE, WARNING
-from solekit.runs.summary import BAND
+from solekit.runs.band import BAND_COLUMNS
 from solekit.strike.classes import FOREFOOT_BELOW_DEG, REARFOOT_ABOVE_DEG
 
 _ANGLE = "Foot strike angle (°)"
@@ -119,10 +119,10 @@ def across_phases(phases: pd.DataFrame, column: str, caption: str) -> Chart:
 
 
 def _draw_band(axes: Axes, foot: pd.DataFrame, colour: str, end: float) -> None:
-    bands = foot[BAND].fillna(np.inf)
+    bands = foot[BAND_COLUMNS].fillna(np.inf)
     changes = foot[(bands != bands.shift()).any(axis=1)]
     spans = zip(changes["time"], [*changes["time"].iloc[1:], end], strict=True)
-    for span, (low_deg, high_deg) in zip(spans, changes[BAND].to_numpy(), strict=True):
+    for span, (low_deg, high_deg) in zip(spans, changes[BAND_COLUMNS].to_numpy(), strict=True):
         axes.fill_between(span, low_deg, high_deg, color=colour, alpha=0.12, linewidth=0)
 
 

@@ -23,6 +23,7 @@ from solekit.report.page import CAVEATS
 from solekit.runs import reading
 from solekit.runs.band import Band
 from solekit.runs.sections import headlines, sections
+from solekit.runs.step_tables import is_step_table, tabled_runs
 from solekit.runs.summary import gather_steps, summarise_phases
 from solekit.strike import StrikeModel, starter_model
 
@@ -156,6 +157,6 @@ def _runs_in(
 ) -> Iterable[reading.Run]:
     if reading.is_log(path):
         return [reading.logged_run(reading.read_log(path))]
-    if reading.is_step_table(path):
-        return reading.tabled_runs(path, name, runner)
+    if is_step_table(path):
+        return tabled_runs(path, name, runner)
     return [reading.recorded_run(replace(read(path), name=name), model, runner)]

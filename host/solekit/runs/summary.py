@@ -1,25 +1,25 @@
 """All runs' steps in one table, and one row for each runner and phase."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
 from solekit.recordings import SIDES
-from solekit.runs.band import VERDICT_COLUMNS, Band, judge
+from solekit.runs.band import BAND_COLUMNS, VERDICT_COLUMNS, Band, judge
 from solekit.runs.pace import pace, with_timing
 from solekit.runs.reading import Run
 from solekit.strike.classes import CLASSES, strike_class
 from solekit_device.wearable.coach import Coach
 
-BAND = list(VERDICT_COLUMNS[:2])
-JUDGED = ("below", "in_band", "above")
-
-_MEASURED = ("baseline", *JUDGED)
+_JUDGED = ("below", "in_band", "above")
+_MEASURED = ("baseline", *_JUDGED)
 _JUDGED_BY = ["side", "quality", "fsa_deg", "novelty"]
 _KEPT = ["stance_duration_s", "cadence_steps_per_min", "lasts_s"]
 _LABELS = ("runner", "phase", "date", "origin")
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 # A board has no calendar, and its logs' numbers start again after an erase.
 _FIRST_PHASE = re.compile(r"(?<![a-z])(before|baseline|pre(test)?)(?![a-z])", re.IGNORECASE)
 _LAST_PHASE = re.compile(r"(?<![a-z])(after|retention|post(test)?)(?![a-z])", re.IGNORECASE)
@@ -31,9 +31,11 @@ def gather_steps(runs: Sequence[Run], band: Band | None) -> pd.DataFrame:
     Steps with feedback keep their verdicts, unless a `band` is given. `fsa_deg` is NaN for a
     step that the coach would not judge, and `running_s` is the runner's time without pauses.
     """
-    by_runner: dict[str, list[Run]] = {run.runner: [] for run in runs}
+    runners, phases = _spellings(run.runner for run in runs), _spellings(run.phase for run in runs)
+    by_runner: dict[str, list[Run]] = {runner: [] for runner in runners.values()}
     for run in sorted(runs, key=_when):
-        by_runner[run.runner].append(run)
+        runner, phase = runners[run.runner.casefold()], phases[run.phase.casefold()]
+        by_runner[runner].append(replace(run, runner=runner, phase=phase))
     return pd.concat([_runners_steps(own, band) for own in by_runner.values()], ignore_index=True)
 
 
@@ -52,7 +54,7 @@ def summarise_phases(steps: pd.DataFrame) -> pd.DataFrame:
 
 def summarise(steps: pd.DataFrame) -> dict[str, Any]:
     """Angles are means; times are medians, which a missed step cannot move."""
-    measured, judged = steps.dropna(subset="fsa_deg"), steps[steps["verdict"].isin(JUDGED)]
+    measured, judged = steps.dropna(subset="fsa_deg"), steps[steps["verdict"].isin(_JUDGED)]
     strike = pd.Series(strike_class(measured["fsa_deg"].to_numpy()))
     feet = {side: steps[steps["side"] == side] for side in SIDES}
     return {
@@ -66,21 +68,27 @@ def summarise(steps: pd.DataFrame) -> dict[str, Any]:
         "fsa_sd_deg": measured["fsa_deg"].std(),
         **{f"{side}_fsa_deg": foot["fsa_deg"].mean() for side, foot in feet.items()},
         **{f"{name}_pct": 100 * (strike == name).mean() for name in CLASSES},
-        **{f"{name}_pct": 100 * (judged["verdict"] == name).mean() for name in JUDGED},
+        **{f"{name}_pct": 100 * (judged["verdict"] == name).mean() for name in _JUDGED},
         "in_band_s": judged.loc[judged["verdict"] == "in_band", "lasts_s"].sum(),
         **{
             f"{side}_{end}": foot[end].dropna().median()
             for side, foot in feet.items()
-            for end in BAND
+            for end in BAND_COLUMNS
         },
         "cues": int((steps["cue"] != "").sum()),
         **pace(steps),
     }
 
 
+def _spellings(labels: Iterable[str]) -> dict[str, str]:
+    """One spelling for labels that differ only in case."""
+    return {label.casefold(): label for label in labels}
+
+
 def _when(run: Run) -> tuple[str, int, int]:
+    date = run.date if _ISO_DATE.fullmatch(run.date) else ""  # a spreadsheet's would not sort
     stage = 0 if _FIRST_PHASE.search(run.phase) else 2 if _LAST_PHASE.search(run.phase) else 1
-    return run.date, stage, run.number
+    return date, stage, run.number
 
 
 def _runners_steps(runs: Sequence[Run], band: Band | None) -> pd.DataFrame:
@@ -113,9 +121,9 @@ def _held_to_the_feedback(tables: list[pd.DataFrame], feedback: list[bool]) -> l
     very change that is sought, and so hide it.
     """
     feet = {
-        index: steps.dropna(subset=BAND).groupby("side")[BAND]
+        index: steps.dropna(subset=BAND_COLUMNS).groupby("side")[BAND_COLUMNS]
         for index, steps in enumerate(tables)
-        if feedback[index] and steps[BAND[0]].notna().any()
+        if feedback[index] and steps[BAND_COLUMNS[0]].notna().any()
     }
     held = list(tables)
     for index, steps in enumerate(tables):

@@ -73,8 +73,8 @@ class ScriptedBoard:
         for row in rows:
             self.send(messages.RUN_STEP, row)
 
-    def send_status(self):
-        self.send(messages.STATUS, json.dumps(self.status).encode())
+    def send_status(self, token=""):
+        self.send(messages.STATUS, json.dumps({**self.status, "token": token}).encode())
 
     def _serve(self):
         decoder = Decoder()
@@ -94,7 +94,8 @@ class ScriptedBoard:
         elif kind == messages.WATCH:
             ready = self.status["state"] == "ready"
             self._watched = payload[0] if ready or payload[0] == messages.READINGS else None
-        else:
-            if kind == messages.SET_BAND:
-                self.status["bands_deg"] = [struct.unpack("<2f", payload)] * 2
+        elif kind == messages.SET_BAND:
+            self.status["bands_deg"] = [struct.unpack("<2f", payload)] * 2
             self.send_status()
+        elif kind == messages.HELLO:
+            self.send_status(payload.decode())

@@ -42,7 +42,7 @@ def test_faults_are_named(board, view):
     board.status |= {"faulty_cells": [3], "log_minutes_left": 0, "log_full": True}
     board.send_status()
     cell, log = until(lambda: latest(view, "health")["problems"])
-    assert "right foot's fore" in cell
+    assert "right foot: fore" in cell
     assert "log is full" in log
     assert latest(view, "health")["faulty_cells"] == {"left": [], "right": ["fore"]}
 

@@ -51,7 +51,7 @@ def test_a_run_is_shown_at_every_width_with_nothing_from_elsewhere(board, page):
         page.goto(view.url)
         expect(page.locator("h1")).to_have_text("<b>R01</b> · feedback")
         expect(page.locator("#tags")).to_have_text("Simulated data · Unvalidated")
-        expect(page.locator("figure[data-side=left]")).to_have_text("800 N")
+        expect(page.locator("figure[data-side=left]")).to_have_text("peak 800 N")
         heel, fore = page.locator("figure[data-side=left] canvas").evaluate(BLUENESS)
         unloaded = page.locator("figure[data-side=right] canvas").evaluate(BLUENESS)
         assert min(heel, fore) > 5 * max(unloaded) > 0

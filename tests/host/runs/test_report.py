@@ -103,7 +103,7 @@ def test_runners_keep_their_own_bands(summary, study):
 
 def test_logs_of_one_phase_add_up_and_copies_count_once(summary, tmp_path):
     first = write_log(tmp_path / "a", steps_at([1] * 10))
-    write_log(tmp_path / "a", steps_at([3] * 30), number=2)
+    write_log(tmp_path / "a", steps_at([3] * 30), number=2, runner="r01")
     shutil.copy(first / "board.log", tmp_path / "0001.log")
     row = summary(tmp_path / "a", first, tmp_path / "0001.log").loc["run"]
     assert (row["steps"], row["fsa_deg"], row["cadence_steps_per_min"]) == (40, 2.5, 150)

@@ -6,6 +6,7 @@ import { COLOURS, drawDot, freshContext } from "./canvas.js";
 const WIDTH = 0.37; // of the length
 const PATH_POINTS = 100; // two seconds, for someone who stands
 const PATHS = 3;
+const PEAK_FRAMES = 50; // a second, which holds a whole stride
 const AFTERGLOW = 0.3; // a stance's peaks stay this bright until the next
 const SCALE_DECAY = 0.999; // a frame, so that the colours recover from one hard landing
 const LEAST_SCALE_N = 400; // shared among the cells: noise in the air must stay pale
@@ -33,6 +34,7 @@ export class Foot {
     const meanArea = areas.reduce((a, b) => a + b) / areas.length;
     this.relativeAreas = areas.map((area) => area / meanArea);
     this.loads = this.peaks = centres.map(() => 0);
+    this.totals = [];
     this.paths = [];
     this.sample = null;
     this.scale = 0;
@@ -41,6 +43,7 @@ export class Foot {
   push(sample) {
     const landed = sample.cop_frac && !this.sample?.cop_frac;
     this.sample = sample;
+    this.totals = [...this.totals, sample.force_n.reduce((a, b) => a + b, 0)].slice(-PEAK_FRAMES);
     this.loads = sample.force_n.map((force, cell) => (force ?? 0) / this.relativeAreas[cell]);
     this.peaks = this.loads.map((load, cell) => Math.max(load, landed ? 0 : this.peaks[cell]));
     const least = LEAST_SCALE_N / this.loads.length;
@@ -105,7 +108,7 @@ export class Foot {
   words() {
     if (!this.sample) return "";
     if (this.sample.force_n.includes(null)) return "no sample";
-    const total = `${Math.round(this.sample.force_n.reduce((a, b) => a + b))} N`;
+    const total = `peak ${Math.round(Math.max(...this.totals))} N`;
     const aligned = this.sample.aligned_mm;
     return aligned ? `${total}\nAP ${aligned[0]}, ML ${aligned[1]} mm` : total;
   }

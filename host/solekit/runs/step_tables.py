@@ -1,0 +1,79 @@
+"""Runs from the CSV of steps that `live`, `download` or `steps --model` wrote."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import get_args
+
+import pandas as pd
+
+from solekit.errors import SolekitError
+from solekit.formats.names import listed, plain_name
+from solekit.formats.records import read_records
+from solekit.formats.source import Source
+from solekit.recordings import SIDES, Origin
+from solekit.runs.band import BAND_COLUMNS
+from solekit.runs.reading import Run, runner_and_phase
+from solekit_device import records
+from solekit_device.step import QUALITY_NAMES
+
+_TIMES = ["contact_time_s", "stance_duration_s"]
+_NUMBERS = [*_TIMES, "fsa_deg", "novelty"]
+_LABELS = ["runner", "phase", "date", "part"]  # steps that share these share a clock
+_WORDS: Mapping[str, Sequence[str]] = {
+    "side": SIDES,
+    "quality": QUALITY_NAMES,
+    "verdict": records.VERDICT_NAMES,
+    "cue": records.CUE_NAMES,
+    "origin": get_args(Origin),
+}
+
+
+def is_step_table(path: Path) -> bool:
+    return any("fsa_deg" in plain_name(line) for line in Source.open(path).head()[:50])
+
+
+def tabled_runs(path: Path, name: str, runner: str | None) -> Iterator[Run]:
+    """`name` and `runner` label a table that has no such columns, as they would a recording."""
+    runner, phase = runner_and_phase(name, runner)
+    unsaid = f"{path.name} does not say whether its insole was real, or its model validated."
+    defaults = {"runner": runner, "phase": phase, "date": "", "part": "", "cue": ""}
+    defaults |= {"origin": "recorded", "caveat": unsaid}
+    steps = _read(path)
+    steps = steps.assign(**{key: value for key, value in defaults.items() if key not in steps})
+    clocks = [steps[label].str.casefold() for label in _LABELS]
+    for _, part in steps.groupby([*clocks, steps["origin"]], sort=False):
+        first = part.iloc[0]
+        yield Run(
+            runner=first["runner"],
+            phase=first["phase"],
+            steps=part,
+            origin=first["origin"],
+            caveats=tuple(filter(None, _as_text(part["caveat"]).unique())),
+            feedback=bool((part["cue"] != "").any()),
+            date=first["date"],
+        )
+
+
+def _read(path: Path) -> pd.DataFrame:
+    """The first reading finds the optional columns, so that the runner 007 stays text."""
+    found = read_records(path, text=["side", "quality"], numbers=_NUMBERS).columns
+    steps = read_records(
+        path,
+        text=["side", "quality", *found.intersection(_LABELS)],
+        numbers=[*_NUMBERS, *(BAND_COLUMNS if "verdict" in found else [])],
+    )
+    if len(untimed := steps.index[steps[_TIMES].isna().any(axis=1)]):
+        raise SolekitError(f"{path}, line {untimed[0]}: a time is missing. Remove the row.")
+    for name in found.intersection(list(_WORDS)):
+        steps[name] = _as_text(steps[name]).str.lower()
+        if len(unknown := steps.loc[~steps[name].isin(_WORDS[name]), name]):
+            raise SolekitError(
+                f"{path}, line {unknown.index[0]}: {name} is '{unknown.iloc[0]}'. "
+                f"It should be one of {listed(filter(None, _WORDS[name]))}."
+            )
+    return steps
+
+
+def _as_text(column: pd.Series) -> pd.Series:
+    """A column that is all empty has been read as missing numbers."""
+    return column.astype(object).fillna("").astype(str)
