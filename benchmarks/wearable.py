@@ -45,7 +45,7 @@ TARGET_SHARE, TARGET_DEG = 0.99, 2.0
 
 
 def small_sensors(seed: int) -> Spread:
-    """What each sensor catches of a foot on a bed of springs, tilted to put the load where asked."""
+    """What each sensor catches of a foot on springs, tilted to put the load where asked."""
     random = np.random.default_rng(seed)
     foot = sole.draw_sole(
         random, length_mm=LENGTH_MM, width_mm=WIDTH_MM, stiffness_n_mm=200, rows=60
