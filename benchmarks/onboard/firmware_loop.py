@@ -24,7 +24,7 @@ sys.path.insert(0, folder)
 with open(folder + "/readings.bin", "rb") as file:
     next_reading = iter(array("H", file.read())).__next__
 now_us = 0
-interrupt = id
+interrupt = type
 
 
 class Pin:
@@ -99,7 +99,7 @@ def main() -> None:
             feet = [run._meter.follow(side, hush, run._on_angle) for side in (0, 1)]
             run._foot, run._other_foot = feet
         for foot in (run._foot, run._other_foot) if mode == "samples" else ():
-            foot._detector._on_step, foot._detector._fill_step = id, lambda first, samples: None
+            foot._detector._on_step, foot._detector._fill_step = type, lambda first, samples: None
         end_us = 10_000 * samples
         while mode == "all" and now_us < end_us:
             app.turn()
