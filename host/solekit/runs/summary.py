@@ -32,7 +32,7 @@ def gather_steps(runs: Sequence[Run], band: Band | None) -> pd.DataFrame:
     step that the coach would not judge, and `running_s` is the runner's time without pauses.
     """
     runners, phases = _spellings(run.runner for run in runs), _spellings(run.phase for run in runs)
-    by_runner: dict[str, list[Run]] = {runner: [] for runner in runners.values()}
+    by_runner: dict[str, list[Run]] = {runner: [] for runner in sorted(runners.values())}
     for run in sorted(runs, key=_when):
         runner, phase = runners[run.runner.casefold()], phases[run.phase.casefold()]
         by_runner[runner].append(replace(run, runner=runner, phase=phase))
