@@ -13,6 +13,7 @@ from solekit_codegen.description import Model
 
 # A more complex aligner must beat a simpler one by this much.
 _MARGIN_FRAC, _MARGIN_MM = 0.03, 0.02
+_FAR_FROM_LINEAR = 0.65  # a small network must leave less of the error for a large one to be tried
 
 
 class AutoAligner(Aligner):
@@ -29,25 +30,27 @@ class AutoAligner(Aligner):
         self.random_state = random_state
 
     def _fit_frames(self, frames: np.ndarray, cop_mm: np.ndarray) -> tuple[InputTable, Model]:
-        candidates = self._candidates()
-        if len(frames) < 2 * MIN_FRAMES:
-            candidates, errors_mm = candidates[:1], np.zeros(1)  # too few to hold any out
-        else:
-            errors_mm = np.array([_held_out_error_mm(each, frames, cop_mm) for each in candidates])
-        good_enough = errors_mm <= errors_mm.min() * (1 + _MARGIN_FRAC) + _MARGIN_MM
-        self.best_ = candidates[int(good_enough.argmax())].fit(frames, cop_mm)
-        return self.best_.table_, self.best_.model_
+        tried = self._try_candidates(frames, cop_mm)
+        good_enough_mm = min(tried.values()) * (1 + _MARGIN_FRAC) + _MARGIN_MM
+        best = next(aligner for aligner, error_mm in tried.items() if error_mm <= good_enough_mm)
+        self.best_ = best.fit(frames, cop_mm)
+        return best.table_, best.model_
 
-    def _candidates(self) -> list[Aligner]:
-        """From the simplest to the most complex."""
+    def _try_candidates(self, frames: np.ndarray, cop_mm: np.ndarray) -> dict[Aligner, float]:
+        """The error of each, from the simplest to the most complex."""
+        affine = AffineAligner(self.insole, kinematics=self.kinematics)
+        linear = [affine] if self.kinematics else [RigidAligner(self.insole), affine]
+        if len(frames) < 2 * MIN_FRAMES:
+            return {linear[0]: 0.0}  # too few to hold any out
         shared = {"kinematics": self.kinematics, "random_state": self.random_state}
-        rigid = [] if self.kinematics else [RigidAligner(self.insole)]
-        return [
-            *rigid,
-            AffineAligner(self.insole, kinematics=self.kinematics),
-            ResidualAligner(self.insole, **shared),
-            ResidualAligner(self.insole, hidden_units=16, weight_decay=3e-4, **shared),
-        ]
+        small = ResidualAligner(self.insole, **shared)
+        tried: dict[Aligner, float] = {
+            aligner: _held_out_error_mm(aligner, frames, cop_mm) for aligner in (*linear, small)
+        }
+        if tried[small] < _FAR_FROM_LINEAR * tried[affine]:
+            large = ResidualAligner(self.insole, hidden_units=16, weight_decay=3e-4, **shared)
+            tried[large] = _held_out_error_mm(large, frames, cop_mm)
+        return tried
 
 
 def _held_out_error_mm(aligner: Aligner, frames: np.ndarray, cop_mm: np.ndarray) -> float:
