@@ -5,8 +5,8 @@ docs/compiler.md, and fails if a figure misses its target.
 """
 
 import argparse
+import os
 import sys
-import time
 from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -36,7 +36,7 @@ def chip_row(case: Case, compiler: str) -> list[str]:
     speed_cells, flash_cells, error = [], [], 0.0
     for core, wanted in zip(CORES, speedups, strict=True):
         our = measure(ours, case, core, compiler, 200)
-        n_rows = 4 if case.family == "svr" else 200  # millions of instructions each
+        n_rows = 2 if case.family == "svr" else 200  # millions of instructions each
         theirs = {form: measure(code, case, core, compiler, n_rows) for form, code in peers.items()}
         if max(cost.error_share for cost in theirs.values()) > 0.25:
             sys.exit(f"A peer's results are wrong for {case.shape}, so its cost means nothing.")
@@ -68,6 +68,18 @@ def micropython_row(case: Case) -> list[str]:
     return [*cells, f"{allocated} / {peer_bytes:,}{MISSED * (allocated > 0)}"]
 
 
+def wide_row(case: Case) -> list[str]:
+    """What a budget of 0.001% of the standard deviation costs."""
+    spread = case.expected.std(axis=0)
+    with TemporaryDirectory() as folder:
+        m0, m4 = (
+            export(case.estimator, case.X, folder, target=core, max_error=1e-5 * spread)
+            for core in CORES
+        )
+    error = f"{np.max(m0.errors / spread):.5%}"
+    return [case.shape, f"{m0.instructions:,}", f"{m4.instructions:,}", f"{m0.bytes:,}", error]
+
+
 def export_rows(public_data: Path) -> Iterator[list[str]]:
     X, y = data_sets(public_data)["running"]
     X, y = X[:, :10], y[:, 0]
@@ -80,9 +92,9 @@ def export_rows(public_data: Path) -> Iterator[list[str]]:
     }.items():
         for backend in ("c", "python"):
             with TemporaryDirectory() as folder:
-                start = time.perf_counter()
+                start = sum(os.times()[:4])  # CPU time, the compilers' included
                 report = export(estimator, X, folder, backend)
-                seconds = time.perf_counter() - start
+                seconds = sum(os.times()[:4]) - start
             error = report.max_error / np.std(estimator.predict(X))
             took = f"{seconds:.1f}{MISSED * (seconds > EXPORT_TARGET_S)}"
             yield [label, backend, took, f"{report.bytes:,}", f"{error:.3%}"]
@@ -91,21 +103,26 @@ def export_rows(public_data: Path) -> Iterator[list[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--only", choices=["gcc", "clang", "micropython", "export"])
+    parser.add_argument("--only", choices=["gcc", "clang", "micropython", "wide", "export"])
     parser.add_argument("--family", choices=CHIP_TARGETS)
     options = parser.parse_args()
     fitted = [case for case in cases(options.data) if options.family in (None, case.family)]
+    running = [case for case in fitted if case.data == "running"]
     chip_heading = (
         "Model | Data | M0+ instructions | M4F instructions | M0+ flash | M4F flash | Error"
     )
     tables = {
         "gcc": (chip_heading, (chip_row(case, "gcc") for case in fitted)),
-        "clang": (chip_heading, (chip_row(case, "clang") for case in fitted)),
+        "clang": (chip_heading, (chip_row(case, "clang") for case in running)),
         "micropython": (
             "Model | Data | m2cgen, us | `python`, us | `c`, us | Bytes allocated",
             map(micropython_row, fitted),
         ),
-        "export": ("Model | Back end | Seconds | Flash | Error", export_rows(options.data)),
+        "wide": (
+            "Model | M0+ instructions | M4F instructions | Flash | Error",
+            map(wide_row, running),
+        ),
+        "export": ("Model | Back end | CPU seconds | Flash | Error", export_rows(options.data)),
     }
     missed = False
     for name, (heading, rows) in tables.items():

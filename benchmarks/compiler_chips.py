@@ -98,12 +98,17 @@ def measure(source: str, case: Case, core: str, compiler: str, n_rows: int) -> C
 
 
 def _build(source: str, core: str, compiler: str) -> tuple[Image, int]:
-    """Whichever compiler is used, the libraries are newlib and libgcc."""
+    """Whichever compiler is used, the libraries are newlib-nano and libgcc."""
     gcc, processor = ["arm-none-eabi-gcc", *CORES[core]], TARGETS[core]
     clang = [sys.executable, "-m", "ziglang", "cc", f"--target={processor.zig_target}"]
     clang += [f"-mcpu={processor.zig_cpu}", "-fomit-frame-pointer", "-fno-stack-protector"]
-    clang += ["-fbuiltin", "-fno-unwind-tables", "-isystem", NEWLIB_HEADERS]
-    linking = ["-nostartfiles", "-Tlink.ld", "-Wl,--gc-sections,--no-warnings,-e,model_predict"]
+    clang += ["-fbuiltin", "-fshort-enums", "-fno-unwind-tables", "-isystem", NEWLIB_HEADERS]
+    linking = [
+        "--specs=nano.specs",
+        "-nostartfiles",
+        "-Tlink.ld",
+        "-Wl,--gc-sections,-z,noexecstack,-e,model_predict",
+    ]
     with TemporaryDirectory() as folder:
         Path(folder, "model.c").write_text(source)
         Path(folder, "link.ld").write_text(LINKER_SCRIPT)

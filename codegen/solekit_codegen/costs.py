@@ -35,9 +35,9 @@ class Cost(NamedTuple):
 
 
 def module_cost(module: bytes, source: Source) -> Cost:
-    """MicroPython loads a whole module into its heap."""
+    """MicroPython loads a whole module into its heap, where a float takes what its digits did."""
     own_bytes = _MODULE_BYTES[".py" if ".py" in source.files else ".c"]
-    return Cost(len(module), len(module) + own_bytes + source.working_bytes + source.object_bytes)
+    return Cost(len(module), len(module) + own_bytes + source.working_bytes)
 
 
 def linked_cost(

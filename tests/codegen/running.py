@@ -5,7 +5,7 @@ import subprocess
 
 import numpy as np
 
-from solekit_codegen import TARGETS
+from solekit_codegen import TARGETS, export
 from solekit_codegen.toolchain.emulator import emulate
 from solekit_codegen.toolchain.zig import build_image
 
@@ -27,9 +27,7 @@ for name, n_inputs, n_outputs in {jobs!r}:
 def in_micropython(command, folder, jobs):
     """`jobs` maps a module's name to its file's bytes, its rows and its number of outputs."""
     for name, (module, X, _) in jobs.items():
-        (folder / f"{name}.{'py' if isinstance(module, str) else 'mpy'}").write_bytes(
-            module.encode() if isinstance(module, str) else module
-        )
+        (folder / f"{name}.mpy").write_bytes(module)
         X.astype(np.float32).tofile(folder / f"{name}.x")
     listed = [(name, X.shape[1], n_outputs) for name, (_, X, n_outputs) in jobs.items()]
     run_script(command, folder, REPLAY.format(jobs=listed))
@@ -55,10 +53,9 @@ def in_cpython(path, X, n_outputs):
     return np.array(results, np.float32)
 
 
-def in_emulator(files, target, X, n_outputs):
-    """`files` maps ".c" and ".h" to their text."""
-    named = {"model" + suffix: text for suffix, text in files.items()}
-    image = build_image(named, TARGETS[target], "model_predict")
+def in_emulator(folder, target, X, n_outputs):
+    files = {name: (folder / name).read_text() for name in ("model.c", "model.h")}
+    image = build_image(files, TARGETS[target], "model_predict")
     return emulate(image, TARGETS[target], X, n_outputs).outputs
 
 
@@ -69,7 +66,7 @@ def awkward_rows(X, count=60, seed=0):
     stretch = np.geomspace(1, 300, count)[:, None] ** random.random(rows.shape)
     far = X.mean(axis=0) + (rows - X.mean(axis=0)) * stretch
     specials = [np.nan, np.inf, -np.inf, 3.4e38, -3.4e38, 1e9, -65536, 0.0, -0.0, 1e-44, -1e-38]
-    special = rows[: len(specials)].copy()
+    special = X[: len(specials)].copy()
     special[np.arange(len(specials)), random.integers(X.shape[1], size=len(specials))] = specials
     with np.errstate(over="ignore"):
         return np.vstack([rows, far, special]).astype(np.float32).astype(float)
@@ -79,3 +76,11 @@ def assert_same_bits(actual, expected):
     np.testing.assert_array_equal(actual, expected)  # says more when it fails
     finite = np.isfinite(expected)
     assert actual[finite].tobytes() == expected[finite].tobytes()
+
+
+def exported(estimator, X, folder, backend, rows, target="x64", **options):
+    """Export as a user does, and give the report and what the files predict for `rows`."""
+    report = export(estimator, X, folder, backend, target, emulate=False, **options)
+    if backend.endswith("python"):
+        return report, in_cpython(folder / "model.py", rows, len(report.errors))
+    return report, in_emulator(folder, target, rows, len(report.errors))

@@ -20,7 +20,6 @@ from solekit_codegen.errors import CodegenError
 MAX_NUMBERS = 200_000  # each is an instruction or more: several megabytes of code
 MAX_TREE_DEPTH = 90  # Python allows 100 levels of indentation
 _MEASURED_NUMBERS = 5_000_000  # rows times numbers; the error is measured by running the source
-_FLOAT_OBJECT_BYTES = 12  # a heap block and a pointer, less the constant's size on disk
 
 
 class _Statements(ImperativeToCodeInterpreter):
@@ -74,8 +73,7 @@ def write_floating(
     errors = sample.errors(predicted)
     if backend == "m2cgen-python":
         files = {".py": python_source(errors)}
-        object_bytes = _FLOAT_OBJECT_BYTES * sum(map(_numbers, model.functions))
-        return Source(files, errors, 20 * listing.n_values, object_bytes)
+        return Source(files, errors, 20 * listing.n_values)
     c = _C()
     bodies = [c.body(routine) for routine in listing.routines]
     files = {

@@ -12,7 +12,6 @@ class Source:
     files: dict[str, str]  # the text for each suffix: ".c" and ".h", or ".py"
     errors: np.ndarray  # the largest in each output
     working_bytes: int  # RAM for intermediate values
-    object_bytes: int = 0  # heap that MicroPython needs for constants, beyond their size on disk
 
     def named(self, name: str) -> dict[str, str]:
         return {name + suffix: text for suffix, text in self.files.items()}

@@ -49,7 +49,8 @@ class FixedInputs:
     def tables(self) -> dict[str, np.ndarray]:
         formats = records(
             middle=self.middle.astype(np.int32),
-            exponent=self.exponent.astype(np.int16),
+            # The exponent field of a float of 2 ** 28 steps, which is the largest taken apart.
+            largest_exponent=(155 - self.exponent).astype(np.uint16),
             spare_bits=self.spare_bits.astype(np.uint16),
         )
         return {"formats": formats}
