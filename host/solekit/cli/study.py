@@ -43,7 +43,9 @@ def study(
     model: Annotated[
         list[str] | None, typer.Option(metavar="NAMES", help="By default mlp,rf,svm,xgb.")
     ] = None,
-    features: Annotated[str, typer.Option(help="The feature set: moore or onset.")] = "moore",
+    features: Annotated[
+        str, typer.Option(help="The feature set: moore, onset or early.")
+    ] = "moore",
     folds: Annotated[int | None, typer.Option(min=2, max=100, help="Folds of runners.")] = None,
     trials: Annotated[int | None, typer.Option(min=1, max=1000, help="For each pair.")] = None,
     steps_per_runner: Annotated[int | None, typer.Option(min=2, help="To train on.")] = None,
@@ -149,6 +151,7 @@ def _result(done: "Study", output: Path) -> dict[str, object]:
         "origin": done.examples.origin,
         "steps": len(done.examples.fsa_deg),
         "runners": len(done.steps),
+        "unmatched_labels": done.examples.unmatched_labels,
         "tables": [
             {
                 "participants": counts,
@@ -171,6 +174,10 @@ def _text(done: "Study", output: Path) -> str:
     source = "" if origin == "recorded" else f", from {origin} insoles"
     width = max(map(len, protocol.augmentations))
     lines = [f"{len(done.examples.fsa_deg):,} steps of {len(done.steps)} runners{source}."]
+    if done.examples.unmatched_labels:
+        lines.append(
+            f"Left out for want of features: {done.examples.unmatched_labels} of the labels."
+        )
     for counts in (done.design.many, done.design.few):
         lines.append(f"\nRMSE in degrees on unseen runners, from {participants(counts)}:")
         lines.append(f"  {'':{width}}" + "".join(f"{m:>7}" for m in (*protocol.models, "mean")))

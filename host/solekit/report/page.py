@@ -4,8 +4,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 
-import jinja2
-
 from solekit.report.palette import CSS_VARIABLES
 
 CAVEATS = {
@@ -60,6 +58,8 @@ def render_page(
     caveats: Sequence[str] = (),
 ) -> str:
     """The page's HTML, to be saved as UTF-8. A simulated or virtual `origin` adds its caveat."""
+    import jinja2  # not for those who need only the stylesheet
+
     environment = jinja2.Environment(
         autoescape=True, trim_blocks=True, lstrip_blocks=True, undefined=jinja2.StrictUndefined
     )

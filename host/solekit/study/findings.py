@@ -60,7 +60,7 @@ class Finding:
     def verdict(self) -> str:
         low, high = self.change.interval
         if low <= 0 <= high:
-            return "unclear"
+            return "unclear" if low <= self.claim.paper_deg <= high else "not found"
         return "held" if self.change.value * self.claim.paper_deg > 0 else "reversed"
 
 

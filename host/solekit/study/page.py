@@ -74,7 +74,8 @@ def _findings(study: Study) -> Table:
         ["Finding", "Verdict", "In the paper", "Here"],
         rows,
         "Changes of RMSE in degrees, averaged over the models unless one is named. The paper's "
-        "are from other runners and insoles. A finding is unclear if its interval includes zero.",
+        "are from other runners and insoles. A finding is unclear if its interval includes both "
+        "zero and the paper's figure, and not found if it includes only zero.",
         text_columns=2,
     )
 

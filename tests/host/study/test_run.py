@@ -155,7 +155,12 @@ def test_signal_and_a_chain_run_on_recordings(tmp_path):
 
 @pytest.mark.parametrize(
     ("draws", "verdict"),
-    [((-2, -3, -1), "held"), ((2, 1, 3), "reversed"), ((-1, -3, 1), "unclear")],
+    [
+        ((-2, -3, -1), "held"),
+        ((2, 1, 3), "reversed"),
+        ((-1, -3, 1), "unclear"),
+        ((0, -0.05, 0.05), "not found"),
+    ],
 )
 def test_a_finding_holds_only_if_its_whole_interval_agrees(draws, verdict):
     helps = next(claim for claim in CLAIMS if claim.paper_deg < 0)
