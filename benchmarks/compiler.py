@@ -83,11 +83,12 @@ def wide_row(case: Case) -> list[str]:
 def export_rows(public_data: Path) -> Iterator[list[str]]:
     X, y = data_sets(public_data)["running"]
     X, y = X[:, :10], y[:, 0]
-    svr = make_pipeline(StandardScaler(), SVR()).fit(X, y)
+    svr = SVR()
+    scaled_svr = make_pipeline(StandardScaler(), svr).fit(X, y)
     forest = RandomForestRegressor(100, random_state=0).fit(X, y)
     nodes = sum(member.tree_.node_count for member in forest.estimators_)
     for label, estimator in {
-        f"SVR, {len(svr[-1].support_):,} vectors": svr,
+        f"SVR, {len(svr.support_):,} vectors": scaled_svr,
         f"100 full trees, {nodes:,} nodes": forest,
     }.items():
         for backend in ("c", "python"):

@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import emlearn
+import emlearn.net
 import m2cgen
 import numpy as np
 from compiler_cases import Case

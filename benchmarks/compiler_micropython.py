@@ -8,6 +8,9 @@ from tempfile import TemporaryDirectory
 import m2cgen
 import numpy as np
 from compiler_cases import Case
+from m2cgen import ast
+from m2cgen.assemblers import utils
+from m2cgen.interpreters import PythonInterpreter
 
 from solekit_codegen import ARCHITECTURES, build_module
 from solekit_codegen.toolchain.mpy import python_module
@@ -70,7 +73,6 @@ def _peer(case: Case) -> str:
     """m2cgen's own output. It has no MLP, so for those its interpreter is given the expressions."""
     if case.family != "mlp":
         return f"{m2cgen.export_to_python(case.estimator)}\ndef predict(x, y):\n    y[0] = score(x)"
-    ast, utils = m2cgen.ast, m2cgen.assemblers.utils
     values = [ast.FeatureRef(i) for i in range(case.X.shape[1])]
 
     def layer(values: list, number: int) -> list:
@@ -91,6 +93,6 @@ def _peer(case: Case) -> str:
     else:
         hidden = [ast.SigmoidExpr(s) for s in layer(values, 0)]
     outputs = layer([ast.IdExpr(unit, to_reuse=True) for unit in hidden], 1)
-    code = m2cgen.interpreters.PythonInterpreter().interpret(ast.VectorVal(outputs))
+    code = PythonInterpreter().interpret(ast.VectorVal(outputs))
     targets = "".join(f"y[{i}], " for i in range(len(outputs)))
     return f"{code}\ndef predict(x, y):\n    {targets}= score(x)"

@@ -75,7 +75,7 @@ def _checked_rows(inputs: ArrayLike, n_inputs: int) -> np.ndarray:
 def _checked_max_error(max_error: ArrayLike, n_outputs: int) -> np.ndarray:
     with suppress(TypeError, ValueError):
         allowed = np.broadcast_to(np.asarray(max_error, float), n_outputs)
-        if (allowed > 0).all():
+        if (np.isfinite(allowed) & (allowed > 0)).all():
             return allowed
     raise CodegenError(
         f"max_error is {max_error!r}. Give a positive number, or one for each of the "

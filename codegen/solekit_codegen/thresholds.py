@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from solekit_codegen.description import LEAF, Affine, TreeEnsemble
 
@@ -11,7 +12,7 @@ _SIGN = np.uint32(0x8000_0000)
 _LARGEST = np.finfo(np.float32).max
 
 
-def ordered_keys(values: np.ndarray) -> np.ndarray:
+def ordered_keys(values: ArrayLike) -> np.ndarray:
     """Unsigned integers that sort as the float32 `values` do."""
     bits = np.asarray(values, np.float32).view(np.uint32)
     return np.where(bits & _SIGN, ~bits, bits | _SIGN)

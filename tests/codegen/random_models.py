@@ -54,7 +54,7 @@ def random_example(seed):
 
 
 def every_stage():
-    """One model that needs every template, and its rows. Its map both picks inputs and mixes them."""
+    """A model that needs every template, and its rows. Its map both picks inputs and mixes them."""
     random = np.random.default_rng(0)
     X = random.normal(size=(200, 5)).astype(np.float32).astype(float)
     input_map = Affine(np.hstack([np.eye(5), random.normal(size=(5, 2))]), np.zeros(7))

@@ -122,6 +122,14 @@ def test_both_zeros_go_the_same_way(backend, tmp_path):
     assert predicted[:, 0] == pytest.approx([0, 0, 0, 10], abs=0.01)
 
 
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_xgboost_sends_zero_right_of_a_threshold_at_zero(backend, tmp_path):
+    X = np.array([[-1.0], [0.0]] * 20)
+    estimator, tried = xgb().fit(X, X[:, 0]), np.array([[-1e-45], [-0.0], [0]])
+    _, predicted = exported(estimator, X, tmp_path, backend, tried)
+    assert predicted == pytest.approx(predictions(estimator, tried), abs=0.002)
+
+
 @pytest.mark.parametrize(
     "column",
     [

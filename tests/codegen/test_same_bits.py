@@ -1,4 +1,4 @@
-"""Random models: `c` and `python` give the same bits everywhere, and every back end is in budget."""
+"""Random models: `c` and `python` give the same bits everywhere, and all four are in budget."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory

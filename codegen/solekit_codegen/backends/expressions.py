@@ -24,6 +24,7 @@ from solekit_codegen.rewriting import used_outputs, with_outputs_mapped
 from solekit_codegen.thresholds import without_input_map
 
 _ROUTINE_SIZE = 600  # in numbers; compile time grows faster than a function's length
+_JUST_BELOW_ZERO = -np.finfo(np.float32).smallest_subnormal
 
 
 class Name(ast.NumExpr):
@@ -127,7 +128,7 @@ class Listing:
 
     def _add_kernels(self, expansion: KernelExpansion, targets: list[Name]) -> None:
         used = np.flatnonzero(expansion.gamma)
-        root_gamma = np.sqrt(expansion.gamma)[used]  # pyright: ignore[reportIndexIssue]
+        root_gamma = np.sqrt(np.take(expansion.gamma, used))
         mapped = self._mapped_inputs()
         scaled = [_times(mapped[i], ast.NumVal(r)) for i, r in zip(used, root_gamma, strict=True)]
         scaled = self._keep(scaled, 1)
@@ -154,9 +155,10 @@ class Listing:
             if trees.feature[node] == LEAF:
                 return ast.NumVal(values[node])
             left, right = branch(trees.left[node], values), branch(trees.right[node], values)
-            return _if(
-                inputs[trees.feature[node]], ast.CompOpType.LTE, threshold[node], left, right
-            )
+            value = inputs[trees.feature[node]]
+            if trees.threshold[node] == _JUST_BELOW_ZERO:  # which a board may flush to zero
+                return _if(value, ast.CompOpType.LT, 0, left, right)
+            return _if(value, ast.CompOpType.LTE, threshold[node], left, right)
 
         for root, size in zip(trees.roots, np.bincount(trees.owners()), strict=True):
             for target, values in zip(targets, trees.value.T, strict=True):

@@ -83,7 +83,7 @@ def write_floating(
     return Source(files, errors, 8 * (listing.n_values + model.n_inputs))
 
 
-def _run(source: str, budget: Budget, number: Callable[[float], Any]) -> np.ndarray:
+def _run(source: str, budget: Budget, number: Callable[[Any], Any]) -> np.ndarray:
     """Run generated Python with floats of type `number`. Literals take the type that they meet."""
     module: dict[str, Any] = {}
     exec(compile(source, "model.py", "exec"), module)

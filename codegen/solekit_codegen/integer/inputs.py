@@ -24,7 +24,6 @@ class FixedInputs:
     """`(round(x * 2 ** exponent) - middle) << spare_bits`, with ties rounded away from zero."""
 
     template: ClassVar[str] = "inputs"
-    scratch_values: ClassVar[int] = 0
     words: Words
     exponent: np.ndarray
     middle: np.ndarray
@@ -46,6 +45,10 @@ class FixedInputs:
         return Affine(2.0 ** -(self.exponent + self.spare_bits), self.middle * 2.0**-self.exponent)
 
     @property
+    def scratch_values(self) -> int:
+        return 0
+
+    @property
     def tables(self) -> dict[str, np.ndarray]:
         formats = records(
             middle=self.middle.astype(np.int32),
@@ -61,7 +64,7 @@ class FixedInputs:
         values = (steps - self.middle) * 2.0**self.spare_bits
         fits = (values >= -limit) & (values < limit)
         allowed = np.isfinite(rows) if self.saturates else fits
-        return np.where(fits, values, -limit).astype(np.int64), allowed.all(axis=1)
+        return np.where(fits, values, -limit).astype(np.int64), np.all(allowed, axis=1)
 
 
 def fix_inputs(

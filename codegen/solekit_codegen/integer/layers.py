@@ -28,7 +28,6 @@ class Units:
     """
 
     template: ClassVar[str] = "units"
-    scratch_values: ClassVar[int] = 0
     words: Words
     weights: np.ndarray  # (inputs, units)
     bias: np.ndarray
@@ -44,6 +43,10 @@ class Units:
     @property
     def n_outputs(self) -> int:
         return (self.weights if self.readout is None else self.readout).shape[1]
+
+    @property
+    def scratch_values(self) -> int:
+        return 0
 
     @property
     def tables(self) -> dict[str, np.ndarray]:
@@ -73,7 +76,7 @@ class Units:
         limit = 2**self.words.bits
         units = np.maximum(sums, 0) if self.rectifies else sums
         fits = (units >= -limit) & (units < limit)
-        return np.where(fits, units, -limit), fits.all(axis=1) | self.saturates
+        return np.where(fits, units, -limit), np.all(fits, axis=1) | self.saturates
 
 
 def largest_scales(layer: Affine, words: Words) -> np.ndarray:

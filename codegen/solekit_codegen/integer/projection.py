@@ -19,7 +19,7 @@ DROPPED_BITS = 48  # of the sum: below what the inputs' own last bits are worth
 _BITS = DIGITS * DIGIT_BITS
 _HEADROOM = 256
 
-_to_integers = np.frompyfunc(int, 1, 1)
+_to_integers = np.vectorize(int, otypes=[object])
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,8 +53,8 @@ class ExactProjection:
         scaled = rows * 2.0**self.input_exponent
         fits = np.abs(scaled) < 2.0**_BITS
         sums = _to_integers(np.where(fits, scaled, 0)) @ self.weights + self.bias
-        heads = np.frompyfunc(_head, 1, 1)(sums).astype(float)
-        return (heads * 2.0**-self.exponent).astype(np.float32), fits.all(axis=1)
+        heads = np.vectorize(_head, otypes=[float])(sums)
+        return (heads * 2.0**-self.exponent).astype(np.float32), np.all(fits, axis=1)
 
 
 def exact_projection(input_map: Affine, rows: np.ndarray) -> ExactProjection:

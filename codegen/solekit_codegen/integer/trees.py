@@ -37,7 +37,9 @@ class Forest:
         return self.trees.n_inputs
 
     def run(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self.leaf_values[self.trees.leaves(rows)].sum(axis=1), np.isfinite(rows).all(axis=1)
+        return self.leaf_values[self.trees.leaves(rows)].sum(axis=1), np.all(
+            np.isfinite(rows), axis=1
+        )
 
 
 def quantise_trees(trees: TreeEnsemble, input_map: Affine, rows: np.ndarray, words: Words) -> Chain:

@@ -82,7 +82,7 @@ def _perceptron(mlp: Any) -> Network:
             f"MLPRegressor(loss={mlp.loss!r}) cannot be compiled. Use loss='squared_error'."
         )
     hidden = "sigmoid" if mlp.activation == "logistic" else mlp.activation
-    activations = [hidden] * (len(mlp.coefs_) - 1) + ["identity"]
+    activations: list[Any] = [hidden] * (len(mlp.coefs_) - 1) + ["identity"]
     return Network(tuple(map(Layer, mlp.coefs_, mlp.intercepts_, activations)))
 
 

@@ -51,7 +51,7 @@ def _steps(step: Any) -> list[Any]:
 def _forward(step: Any) -> Affine:
     zeros, ones = np.zeros(step.n_features_in_), np.ones(step.n_features_in_)
     if isinstance(step, PCA):
-        weights = step.components_.T.astype(float) / _component_scales(step)
+        weights = np.asarray(step.components_, float).T / _component_scales(step)
         return Affine(weights, -step.mean_ @ weights)
     if isinstance(step, MinMaxScaler):
         return Affine(step.scale_, step.min_)

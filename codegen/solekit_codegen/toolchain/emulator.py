@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import unicorn
 from unicorn import arm_const, riscv_const, x86_const
+from unicorn.unicorn_py3.unicorn import Uc
 
 from solekit_codegen.toolchain.targets import Processor
 from solekit_codegen.toolchain.zig import BASE_ADDRESS, Image
@@ -40,7 +41,7 @@ def emulate(image: Image, processor: Processor, rows: np.ndarray, n_outputs: int
 
     visits: Counter[int] = Counter()
 
-    def on_block(_machine: unicorn.Uc, address: int, _size: int, _data: object) -> None:
+    def on_block(_machine: Uc, address: int, _size: int, _data: object) -> None:
         visits[address] += 1
 
     machine.hook_add(unicorn.UC_HOOK_BLOCK, on_block)
@@ -58,24 +59,24 @@ def emulate(image: Image, processor: Processor, rows: np.ndarray, n_outputs: int
     return Emulation(outputs, instructions / len(rows), stack_bytes)
 
 
-def _machine(processor: Processor) -> tuple[unicorn.Uc, tuple[int, int, int]]:
+def _machine(processor: Processor) -> tuple[Uc, tuple[int, int, int]]:
     """The machine, and its registers for two arguments and the stack."""
     if processor.architecture == "x64":
         registers = x86_const.UC_X86_REG_RDI, x86_const.UC_X86_REG_RSI, x86_const.UC_X86_REG_RSP
-        return unicorn.Uc(unicorn.UC_ARCH_X86, unicorn.UC_MODE_64), registers
+        return Uc(unicorn.UC_ARCH_X86, unicorn.UC_MODE_64), registers
     if processor.architecture == "rv32imc":
         registers = (
             riscv_const.UC_RISCV_REG_A0,
             riscv_const.UC_RISCV_REG_A1,
             riscv_const.UC_RISCV_REG_SP,
         )
-        return unicorn.Uc(unicorn.UC_ARCH_RISCV, unicorn.UC_MODE_RISCV32), registers
-    machine = unicorn.Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
+        return Uc(unicorn.UC_ARCH_RISCV, unicorn.UC_MODE_RISCV32), registers
+    machine = Uc(unicorn.UC_ARCH_ARM, unicorn.UC_MODE_THUMB)
     machine.ctl_set_cpu_model(_ARM_MODELS[processor.zig_cpu])
     return machine, (arm_const.UC_ARM_REG_R0, arm_const.UC_ARM_REG_R1, arm_const.UC_ARM_REG_SP)
 
 
-def _call(machine: unicorn.Uc, processor: Processor, stack: int, entry: int) -> None:
+def _call(machine: Uc, processor: Processor, stack: int, entry: int) -> None:
     machine.reg_write(stack, _STACK_TOP)
     if processor.architecture == "x64":
         machine.reg_write(stack, _STACK_TOP - 8)

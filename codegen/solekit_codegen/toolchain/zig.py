@@ -1,5 +1,6 @@
 """Cross-compiling C to a flat image, with the zig that comes in a wheel."""
 
+import os
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -89,7 +90,11 @@ def _link(folder: Path, processor: Processor, arguments: list[str], address: int
 def _zig(folder: Path, processor: Processor, *arguments: str) -> None:
     target = [f"--target={processor.zig_target}", f"-mcpu={processor.zig_cpu}"]
     command = [sys.executable, "-m", "ziglang", "cc", *target, *arguments]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
+    # The user's cache keeps zig's runtime, and not every model that was ever built.
+    environment = {**os.environ, "ZIG_LOCAL_CACHE_DIR": str(folder / "cache")}
+    done = subprocess.run(
+        command, cwd=folder, env=environment, capture_output=True, text=True, check=False
+    )
     if done.returncode:
         raise CodegenError(
             f"zig could not build for {processor.architecture}: {done.stderr.strip()[:400]}"
