@@ -92,6 +92,6 @@ def step_table(
 def _run(meter: StrikeMeter, stream: Stream) -> list[bytes]:
     payloads: list[bytes] = []
     foot = meter.follow(stream.side, lambda found: payloads.append(meter.message(found)))
-    foot.feed(memoryview(stream.rows.ravel()), len(stream.rows))
+    foot.feed(stream.rows.ravel().data, len(stream.rows))
     foot.finish()
     return payloads
