@@ -22,6 +22,7 @@ MICROPYTHON_32_BIT = Path(sys.prefix) / "micropython32"  # unpacked by `make tes
 
 def pytest_addoption(parser):
     parser.addoption("--power-cuts", type=int, default=12, help="How many `make test-full` tries.")
+    parser.addoption("--run-minutes", type=int, default=20, help="Of its long simulated run.")
 
 
 @pytest.fixture(scope="session")

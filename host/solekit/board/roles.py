@@ -8,7 +8,7 @@ from solekit.align.saved import AlignerAbout, aligner_in
 from solekit.errors import SolekitError
 from solekit.model_file import StoredModel, parse_model, read_model
 from solekit.recordings import SIDES
-from solekit.strike.model import AboutStrike
+from solekit.strike.model import AboutStrike, load_model
 from solekit.strike.streams import period_us
 from solekit_device.installation import COP_ROLES, STRIKE_ROLE
 
@@ -22,9 +22,7 @@ COP_TOLERANCE_MM = 0.1
 def load_any_model(model: AnyModel | str | Path) -> AnyModel:
     """Open a model file of either kind, and refuse a model that no board can run."""
     name = str(model) if isinstance(model, str | Path) else "The aligner"
-    loaded = (
-        read_model(model, AboutStrike, AlignerAbout) if isinstance(model, str | Path) else model
-    )
+    loaded = _open(Path(model)) if isinstance(model, str | Path) else model
     if isinstance(loaded.about, AlignerAbout) and loaded.about.kinematics:
         raise SolekitError(f"{name} needs markers, which a board lacks. Align without kinematics.")
     return loaded
@@ -73,3 +71,12 @@ def companion_files(model: AnyModel) -> dict[str, bytes]:
     if isinstance(model.about, AboutStrike):
         return {}
     return {"table": aligner_in(model, name="The aligner").table.to_words().tobytes()}
+
+
+def _open(path: Path) -> AnyModel:
+    """`load_model` also knows the name `starter`, and checks a strike model further."""
+    if path.exists():
+        model = read_model(path, AboutStrike, AlignerAbout)
+        if isinstance(model.about, AlignerAbout):
+            return model
+    return load_model(path)

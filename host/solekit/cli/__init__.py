@@ -1,5 +1,6 @@
 """The `solekit` command. Its modules only parse and print, and import the work when it is due."""
 
+import io
 import sys
 from importlib import import_module
 
@@ -32,6 +33,8 @@ for module in COMMAND_MODULES:
 
 def main() -> None:
     """Run a command, and turn an error of the user's into one line and a non-zero exit."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe cannot carry every name
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="solekit")
     except SolekitError as error:

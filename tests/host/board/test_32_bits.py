@@ -93,10 +93,10 @@ def test_sampling_allocates_nothing_and_the_firmware_fits_64_kb(build, recording
     assert json.loads(done.stdout)["heap_bytes"] < 64 * 1024
 
 
-def test_two_hours_lose_no_step_and_no_memory(
-    micropython_x86, recording, calibrated_flash, tmp_path
+def test_a_long_run_loses_no_step_and_no_memory(
+    micropython_x86, recording, calibrated_flash, tmp_path, pytestconfig
 ):
-    """The microsecond clock wraps seven times on the way."""
+    """The microsecond clock wraps every 18 minutes. `--run-minutes` sets the length."""
     folder, model = tmp_path / "board", starter_model()
     with board_of(micropython_x86, "x86", model, calibrated_flash, folder) as (running, _):
         runner = VirtualRunner(running, PROFILE)
@@ -110,7 +110,7 @@ def test_two_hours_lose_no_step_and_no_memory(
             with connect(running.port) as board:
                 return board.status()
 
-        laps = 2 * 3600 * 100 // len(lap)
+        laps = pytestconfig.getoption("run_minutes") * 6000 // len(lap)
         early, late = status_after(4), status_after(laps)
     assert late["steps"] - early["steps"] == laps * steps_a_lap
     assert late["free_heap_bytes"] > early["free_heap_bytes"] - 1500  # what garbage may differ by

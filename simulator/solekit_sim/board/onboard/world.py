@@ -1,7 +1,7 @@
 """What lies outside the chip: the voltages on its pins, played from the host's scenes.
 
 A scene is a file `scene-N`: a line of JSON, then rows of uint16 (the trigger, then each analogue
-line). When it is over it is renamed `held`, and its last row stays on the pins.
+line). When it is over it is removed, and its last row stays on the pins, and in `held`.
 """
 
 import json
@@ -34,7 +34,9 @@ def next_frame() -> None:
     if _scene:
         _scene.close()
         _scene = None
-        folder.rename("/" + _scene_name, "/held")
+        with folder.open("/held", "wb") as file:
+            file.write(json.dumps(about).encode() + b"\n" + bytes(row))
+        folder.remove("/" + _scene_name)
     _open_next_scene()
 
 
@@ -76,9 +78,8 @@ def _open(name: str) -> "Any":
 def _hold_last_row() -> None:
     try:
         with _open("held") as file:
-            file.seek(-2 * len(row), 2)
             file.readinto(row)
-    except OSError:
+    except (OSError, ValueError):
         pass  # nothing has been played yet
     about["upset"] = None
 
