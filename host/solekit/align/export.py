@@ -85,7 +85,9 @@ def _shear_n(path: str | Path, side: Side, axes: list[int], time_s: Floats) -> F
     table = read_records(path, text=[], numbers=["time_s", *columns])
     given_s = np.array(table["time_s"], float)
     if not (np.diff(given_s) > 0).all():
-        raise SolekitError(f"{path}: time_s is empty or out of order somewhere. Fill in and sort it.")
+        raise SolekitError(
+            f"{path}: time_s is empty or out of order somewhere. Fill in and sort it."
+        )
     shear_n = sampled_at(time_s, given_s, table[columns].to_numpy(float))
     if len(missing_s := time_s[np.isnan(shear_n).any(axis=1)]):
         raise SolekitError(

@@ -22,6 +22,7 @@ _LABELS = {
     "r2_ap": "r² along",
     "r2_ml": "r² across",
 }
+_WITHOUT_UNITS = [label.removesuffix(", mm") for label in _LABELS.values()]
 _MOST_TASKS_DRAWN = 6
 
 
@@ -128,9 +129,7 @@ def _tests(comparison: "Comparison") -> Section:
     blocks: list[str | Table] = [
         "A repeated-measures ANOVA on the logarithms, with side as a factor between feet, as in "
         "the paper. Participants who lack a task or a side are left out.",
-        Table(
-            ["Effect", *_LABELS.values()], rows, "F and p. Those with p < 0.05 are in bold.", bold
-        ),
+        Table(["Effect", *_WITHOUT_UNITS], rows, "F and p. Those with p < 0.05 are in bold.", bold),
     ]
     for factor, pairs in tukey[tukey["within_task"] == ""].groupby("factor", sort=False):
         blocks.append(_tukey_table(pairs, str(factor)))
@@ -159,4 +158,4 @@ def _tukey_table(pairs: pd.DataFrame, factor: str) -> Table:
         f"Tukey's HSD between {factor}s: the ratio of geometric means, with its simultaneous 95% "
         "interval. Significant ones are in bold."
     )
-    return Table([f"{factor.capitalize()}s", *_LABELS.values()], rows, caption, bold)
+    return Table([f"{factor.capitalize()}s", *_WITHOUT_UNITS], rows, caption, bold)

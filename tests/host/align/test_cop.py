@@ -3,6 +3,7 @@ import json
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -167,3 +168,10 @@ def test_a_mot_file_has_no_force_in_swing_and_hides_no_long_gap(trial, tmp_path)
     assert np.flatnonzero(saved(200).vertical_n < 1).tolist() == list(range(100, 130))
     with pytest.raises(SolekitError, match=r"missing from 1\.6"):
         saved(np.nan)
+
+
+def test_an_aligner_saved_by_the_first_release_still_gives_what_it_gave():
+    aligner = load_aligner(Path(__file__).parents[2] / "stored" / "aligner-v1.model")
+    assert (aligner.about.side, aligner.about.insole.layout.name) == ("left", "moticon16")
+    assert list(aligner.shoe.landmarks_mm) == ["L.HEEL", "L.MT1", "L.MT5"]
+    assert aligner.predict(np.full((1, 16), 25.0))[0] == pytest.approx([170.954, -13.353], abs=1e-3)
