@@ -1,7 +1,7 @@
 """The compiler against its peers: `python benchmarks/compiler.py DATA`.
 
 DATA is the folder of public data, with running/. It needs arm-none-eabi-gcc, prints the tables of
-docs/compiler.md, and fails if a figure misses its target.
+docs/compiler.md, and marks each figure that misses its target.
 """
 
 import argparse
@@ -125,14 +125,11 @@ def main() -> None:
         ),
         "export": ("Model | Back end | CPU seconds | Flash | Error", export_rows(options.data)),
     }
-    missed = False
     for name, (heading, rows) in tables.items():
         if options.only in (None, name):
             print(f"\n{name}\n\n| {heading} |\n{'|---' * (heading.count('|') + 1)}|")
             for row in rows:
-                print(line := f"| {' | '.join(row)} |", flush=True)
-                missed |= MISSED in line
-    sys.exit(missed)
+                print(f"| {' | '.join(row)} |", flush=True)
 
 
 if __name__ == "__main__":

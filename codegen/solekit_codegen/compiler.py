@@ -14,13 +14,14 @@ from numpy.typing import ArrayLike
 from solekit_codegen.backends import generate
 from solekit_codegen.backends.source import Source
 from solekit_codegen.budget import Budget, make_budget
-from solekit_codegen.costs import Cost, estimated_flash_bytes, linked_cost, module_cost
+from solekit_codegen.costs import Cost, estimated_flash_bytes, linked_cost, module_cost, python_cost
 from solekit_codegen.description import Model
 from solekit_codegen.errors import CodegenError
 from solekit_codegen.integer.widths import narrowest_chains, quantise
 from solekit_codegen.readers import describe
-from solekit_codegen.toolchain.targets import ARCHITECTURES, TARGETS, Processor, look_up
+from solekit_codegen.toolchain.targets import ARCHITECTURES, TARGETS, look_up
 
+MAX_BYTECODE_BYTES = 256_000  # more than a Pico's heap; beyond it, mpy-cross takes minutes
 _TAKEN_NAMES = ("array", "math", "stdint", "sys", "uctypes")  # the generated code imports these
 
 
@@ -61,7 +62,7 @@ def export(
     model, budget = _read(estimator, inputs, max_error)
     source = generate(model, budget, backend, processor, name=name, for_cpython_too=True)
     if ".py" in source.files:
-        cost = module_cost(_module(source, processor), source)
+        cost = python_cost(source, processor)
     else:
         cost = linked_cost(source, name, processor, budget, emulated=emulate)
     if max_bytes is not None and cost.flash_bytes > max_bytes:
@@ -82,6 +83,8 @@ def build_module(
     max_error: ArrayLike | None = None,
 ) -> tuple[bytes, Report]:
     """A `.mpy` file that stock MicroPython imports under any name, and that has `predict(x, y)`."""
+    from solekit_codegen.toolchain.mpy import native_module, python_module
+
     processor = look_up(architecture, ARCHITECTURES, "architecture")
     if backend in ("c", "m2cgen-c") and not processor.zig_target:
         raise CodegenError(
@@ -89,8 +92,17 @@ def build_module(
         )
     model, budget = _read(estimator, inputs, max_error)
     source = generate(model, budget, backend, processor)
-    module = _module(source, processor)
-    return module, _report(backend, architecture, module_cost(module, source), source, budget)
+    if ".c" in source.files:
+        module = native_module(source.named("model"), processor)
+    else:
+        size = python_cost(source, processor).flash_bytes if backend == "m2cgen-python" else 0
+        if size > MAX_BYTECODE_BYTES:
+            raise CodegenError(
+                f"With the {backend} back end the model takes {size:,} bytes, and a module can "
+                f"have {MAX_BYTECODE_BYTES:,}. Use the c or python back end."
+            )
+        module = python_module(source.files[".py"], processor)
+    return module, _report(backend, architecture, module_cost(len(module), source), source, budget)
 
 
 def tuned_size_bytes(
@@ -115,14 +127,6 @@ def _read(estimator: Any, inputs: ArrayLike, max_error: ArrayLike | None) -> tup
     types = getattr(inputs, "dtypes", [getattr(inputs, "dtype", float)])
     model = describe(estimator, float32_inputs=all(each == np.float32 for each in types))
     return model, make_budget(model, inputs, max_error)
-
-
-def _module(source: Source, processor: Processor) -> bytes:
-    from solekit_codegen.toolchain.mpy import native_module, python_module
-
-    if ".py" in source.files:
-        return python_module(source.files[".py"], processor)
-    return native_module(source.named("model"), processor)
 
 
 def _what_would_fit(model: Model, budget: Budget, backend: str, cost: Cost, max_bytes: int) -> str:

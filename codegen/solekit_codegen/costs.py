@@ -1,5 +1,6 @@
 """What generated code takes: flash, RAM and instructions."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -34,10 +35,18 @@ class Cost(NamedTuple):
     instructions: int | None = None
 
 
-def module_cost(module: bytes, source: Source) -> Cost:
+def module_cost(size: int, source: Source) -> Cost:
     """MicroPython loads a whole module into its heap, where a float takes what its digits did."""
     own_bytes = _MODULE_BYTES[".py" if ".py" in source.files else ".c"]
-    return Cost(len(module), len(module) + own_bytes + source.working_bytes)
+    return Cost(size, size + own_bytes + source.working_bytes)
+
+
+def python_cost(source: Source, processor: Processor) -> Cost:
+    """m2cgen's parts are compiled one by one, as mpy-cross's time grows with floats squared."""
+    from solekit_codegen.toolchain.mpy import python_module
+
+    parts = re.split(r"^(?=def _part)", source.files[".py"], flags=re.MULTILINE)
+    return module_cost(sum(len(python_module(part, processor)) for part in parts), source)
 
 
 def linked_cost(

@@ -7,7 +7,7 @@ from sklearn.linear_model import Ridge
 from sklearn.svm import SVR
 from sklearn.tree import DecisionTreeRegressor
 
-from solekit_codegen import TARGETS, CodegenError, Model, export
+from solekit_codegen import TARGETS, CodegenError, Model, build_module, export
 from solekit_codegen.description import KernelExpansion
 from solekit_codegen.toolchain.emulator import emulate
 from solekit_codegen.toolchain.zig import BASE_ADDRESS, Image
@@ -97,6 +97,14 @@ def test_m2cgen_takes_thousands_of_support_vectors(tmp_path):
     estimator = SVR(epsilon=0).fit(X, np.random.default_rng(1).normal(size=len(X)))
     report, predicted = exported(estimator, X[:50], tmp_path, "m2cgen-python", X[:5])
     assert np.abs(predicted - predictions(estimator, X[:5])).max() <= report.budget[0]
+
+
+def test_a_large_m2cgen_python_is_exported_but_is_no_module(tmp_path):
+    X = np.random.default_rng(0).normal(size=(1200, 10))
+    model = Model.of(KernelExpansion(X, X[:, :1] + 1, [0], gamma=0.1))
+    assert export(model, X[:9], tmp_path, "m2cgen-python", "x64").bytes > 256_000
+    with pytest.raises(CodegenError, match="a module can have 256,000"):
+        build_module(model, X[:9], "m2cgen-python", "x64")
 
 
 def test_only_the_tuned_back_ends_take_a_very_deep_tree(tmp_path):
