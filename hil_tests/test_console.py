@@ -15,8 +15,8 @@ def next_status(dut):
 
 
 def test_the_firmware_answers_after_noise(flashed_board, dut):
-    dut.write(b"\xff\xfe~junk\n" + Encoder().encode(messages.HELLO))
-    assert next_status(dut)["free_heap_bytes"] > 20_000
+    dut.write(b"\xff\xfe~junk\n" + Encoder().encode(messages.HELLO, b"me"))
+    assert any(next_status(dut)["token"] == "me" for _ in range(2))
 
 
 def test_ctrl_c_always_gives_a_prompt_and_a_reboot_starts_it_again(flashed_board, dut):

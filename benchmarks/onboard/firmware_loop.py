@@ -23,7 +23,7 @@ folder, samples, mode = sys.argv[1], int(sys.argv[2]), sys.argv[3]
 sys.path.insert(0, folder)
 with open(folder + "/readings.bin", "rb") as file:
     next_reading = iter(array("H", file.read())).__next__
-now_us = 0
+now_us, interrupt_us = 0, 10_000
 interrupt = type
 
 
@@ -39,10 +39,14 @@ class Converter:
         self.read_u16, self.freq, self.duty_u16 = next_reading, abs, abs
 
 
-def idle() -> None:
-    global now_us
-    now_us += 10_000
-    interrupt(None)
+def sleep_ms(duration_ms: int) -> None:
+    global now_us, interrupt_us
+    end_us = now_us + 1_000 * duration_ms
+    while interrupt_us <= end_us:
+        now_us = interrupt_us
+        interrupt_us += 10_000
+        interrupt(None)
+    now_us = end_us
 
 
 def ticks_us() -> int:
@@ -55,15 +59,16 @@ def ticks_ms() -> int:
 
 SYNC_LED_PIN = 12
 ADC = PWM = Timer = Converter
-ticks_add, ticks_diff, sleep_us, sleep_ms = time.ticks_add, time.ticks_diff, abs, abs
+ticks_add, ticks_diff, sleep_us = time.ticks_add, time.ticks_diff, abs
 
 
 @micropython.viper
 def hardware_calls(reads: int, switches: int) -> object:
-    rest, now, trigger, read, cheap = idle, ticks_us, Pin(0, Pin.IN), next_reading, abs
+    rest, now, trigger, read, cheap = sleep_ms, ticks_us, Pin(0, Pin.IN), next_reading, abs
     difference = ticks_diff
-    for _ in range(int(samples)):
-        rest()
+    for sample in range(int(samples)):
+        if sample % 5 == 0:  # fewer sleeps than the firmware's, so that too little is left out
+            rest(50)
         difference(now(), 0)
         trigger()
         for _ in range(reads):

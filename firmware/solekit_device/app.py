@@ -133,12 +133,10 @@ class App:
             "layout": {key: layout[key] for key in layout if key != "area_mm2"},
         }
 
-    def _post_status(self, token: "str | None" = None) -> None:
+    def _post_status(self, token: str = "") -> None:
         self._status_ms = ticks_add(ticks_ms(), _STATUS_EVERY_MS)
         status: Json = self.device.status() if self.device else {"state": "replay_only"}
         status["installation"] = self._manifest["installation"]
         status["frames_dropped"] = self._link.dropped
-        if token is not None:
-            status["token"] = token
-            status["free_heap_bytes"] = gc.mem_free()  # which takes a while to count
+        status["token"] = token
         self._link.post(messages.STATUS, json.dumps(status).encode())

@@ -101,6 +101,7 @@ class Device:
             cells = range(run.cells.count)
             status["faulty_cells"] = [at for at in cells if run.cells.faulty(at, since_ms, 0)]
             status["steps"] = run.steps
+            status["free_heap_bytes"] = run.free_heap_bytes
             status["bands_deg"] = run.coach.bands
             status["log_minutes_left"] = run.log.minutes_left()
             status["log_full"] = run.log.is_full()

@@ -71,7 +71,8 @@ class Run:
 
         pin = wiring["sync_led_pin"]
         self._sync_led = None if pin is None else Pin(pin, Pin.OUT, value=0)
-        self._flashes = self._flash_due_ms = 0
+        self._flashes = self._flash_due_ms = self.free_heap_bytes = 0
+        self._collect_garbage()
 
     @micropython.viper
     def feed(self, count: int) -> object:
@@ -121,7 +122,12 @@ class Run:
         if since_ms > _STOPPED_AFTER_MS or _MID_STANCE_FROM_MS <= since_ms <= _MID_STANCE_TO_MS:
             self._synced_ms, self._write_is_due = self._samples[_NOW_MS], False
             self.log.write()
-            gc.collect()  # now, rather than when it pleases
+            self._collect_garbage()
+
+    def _collect_garbage(self) -> None:
+        """Now, rather than when it pleases."""
+        gc.collect()
+        self.free_heap_bytes = gc.mem_free()
 
     def _on_trigger(self, now_ms: int, within_ms: int, level: int) -> None:
         self.log.add_event(now_ms, within_ms, records.TRIGGER, level)

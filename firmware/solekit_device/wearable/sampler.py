@@ -1,8 +1,8 @@
 """Reads every cell from a timer's interrupt into a ring, so that a busy program loses nothing."""
 
-from time import sleep_us, ticks_diff, ticks_us
+from time import sleep_ms, sleep_us, ticks_diff, ticks_us
 
-from machine import ADC, Pin, Timer, idle
+from machine import ADC, Pin, Timer
 
 from solekit_device.resampler import MAX_ELAPSED_US
 from solekit_device.viper import TYPE_CHECKING, const, micropython, ptr32, words
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 BATCH_ROWS = const(24)
 _PAUSE_MS = const(300)  # longer than the longest garbage collection that has been reported
-_MOST_IDLES = const(150)  # so that a dead timer cannot hold the program up
+_MOST_NAPS = const(20)  # so that a dead timer cannot hold the program up
 _DIRECT = const(16)  # in place of a channel, for a cell that has an ADC pin to itself
 _MICROVOLT_SHIFT = const(6)  # brings microvolts into 16 bits
 
@@ -77,7 +77,7 @@ class Sampler:
         memory[_SETTLE_US], memory[PERIOD_US] = wiring["settle_us"], 1_000_000 // rate_hz
         # Unpacking one attribute is far quicker than looking each of these up.
         self._for_sample: Any = (memory, readers, selectors, trigger, ticks_us, sleep_us)
-        self._for_take: Any = (memory, idle, ticks_diff)
+        self._for_take: Any = (memory, sleep_ms, ticks_us, ticks_diff)
         for at, index in enumerate(order):
             channel = cells[index]["channel"]
             memory[_SCAN + 2 * at] = index
@@ -132,16 +132,21 @@ class Sampler:
     @micropython.viper
     def take(self, wanted: int) -> int:
         """Sleep until `wanted` rows have gathered. Gives how many lie side by side from FIRST."""
-        buffer, rest, difference = self._for_take
+        buffer, rest_ms, now_us, difference = self._for_take
         memory = ptr32(buffer)
         row_words = memory[_ROW_WORDS]
         memory[FIRST] = at = memory[_RING] if memory[_TAIL] == memory[_END] else memory[_TAIL]
         wanted = wanted if wanted > 1 else 1
-        enough = at + (wanted if wanted < BATCH_ROWS else BATCH_ROWS) * row_words
-        for _ in range(_MOST_IDLES):
+        wanted = wanted if wanted < BATCH_ROWS else BATCH_ROWS
+        enough = at + wanted * row_words
+        for _ in range(_MOST_NAPS):
             if memory[_HEAD] < at or memory[_HEAD] >= enough:
                 break
-            rest()
+            # Unlike `machine.idle`, a sleep runs soft timers and the USB stack on every port.
+            age_us = int(difference(now_us(), memory[_LAST_TICKS]))
+            due_us = wanted * memory[PERIOD_US] - age_us
+            nap_ms = due_us // 1_000 + 1 if due_us > 0 and age_us >= 0 else 1
+            rest_ms(nap_ms)
 
         count = 0
         while at != memory[_HEAD] and at != memory[_END] and count < BATCH_ROWS:

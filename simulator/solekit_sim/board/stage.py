@@ -74,8 +74,8 @@ class Stage:
     ) -> Scene:
         """Queue `levels`, frames x lines on a scale of 16 bits, for when a timer is running.
 
-        `speed` is a multiple of real time, or 0 for as fast as it goes. An upset strikes at the
-        scene's start. After the last scene, its last frame stays on the pins.
+        `speed` is a multiple of real time, or 0 for as fast as it goes. An upset strikes when the
+        program first wakes in the scene. After the last scene, its last frame stays on the pins.
         """
         about = {
             "period_us": round(1e6 / rate_hz),

@@ -4,7 +4,7 @@ import sys
 
 import world
 from machine import soft_reset  # noqa: F401 - the Unix port's own serves
-from virtual_time import clock, stopped, ticks_add, ticks_diff, ticks_us
+from virtual_time import clock, ticks_add, ticks_diff, ticks_us
 
 VIRTUAL_CHIP = sys.argv[2]
 _ESP32 = VIRTUAL_CHIP.startswith("esp32")
@@ -40,16 +40,7 @@ def reset() -> None:
 
 
 def idle() -> None:
-    """Wait for the next interrupt. A scene's upset strikes here, in the program's own time."""
-    upset, world.about["upset"] = world.about.get("upset"), None
-    if upset == "garbage_collection":
-        clock.advance(286_000, hard=True, soft=False)
-    elif upset == "long_pause":
-        clock.advance(900_000, hard=True, soft=False)
-    elif upset == "flash_stall":
-        clock.advance(80_000, hard=False, soft=False)
-    elif upset == "timer_exception" and clock.timer:
-        clock.timer.callback = stopped
+    """Wait for the next interrupt."""
     clock.wait(clock.until_timer_us if clock.timer else 1_000)
 
 

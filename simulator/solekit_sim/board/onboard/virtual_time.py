@@ -57,6 +57,7 @@ class Clock:
         elif self.timer:
             self._pace(duration_us)
             self.advance(duration_us, hard=True, soft=True)
+            self._suffer_upset()
         else:
             _host.sleep_us(duration_us)
 
@@ -76,6 +77,17 @@ class Clock:
                 self.until_timer_us = self.timer.period_us
                 if hard if self.timer.hard else soft:
                     self._interrupt()
+
+    def _suffer_upset(self) -> None:
+        upset, world.about["upset"] = world.about["upset"], None
+        if upset == "garbage_collection":
+            self.advance(286_000, hard=True, soft=False)
+        elif upset == "long_pause":
+            self.advance(900_000, hard=True, soft=False)
+        elif upset == "flash_stall":
+            self.advance(80_000, hard=False, soft=False)
+        elif upset == "timer_exception":
+            self.timer.callback = _stopped
 
     def _count(self, duration_us: int) -> None:
         self.us = ticks_add(self.us, duration_us)
@@ -100,7 +112,7 @@ class Clock:
                 micropython.heap_lock()
             timer.callback(timer)
         except Exception as error:  # noqa: BLE001 - as on a board, it ends the timer
-            timer.callback = stopped
+            timer.callback = _stopped
             sys.print_exception(error)
         finally:
             self.in_interrupt, self.busy_us = False, 0
@@ -108,7 +120,7 @@ class Clock:
                 micropython.heap_unlock()
 
 
-def stopped(timer: object) -> None:
+def _stopped(timer: object) -> None:
     """The callback of a timer that has died."""
 
 
