@@ -23,6 +23,7 @@ from solekit.strike.training import Training, train
 
 # A rearfoot striker is told to land flatter, and keeps some of it.
 _PHASES = {"before": "extreme_rearfoot", "feedback": "midfoot", "after": "rearfoot"}
+_SHOWN = ["condition", "strike", "fsa_deg", "true_deg"]
 _BAND = Band(0, 10, relative=False)
 
 
@@ -96,15 +97,19 @@ def _page(demo: Demo, new_runner: Dataset) -> str:
     run = report_runs(phases, model=model, band=_BAND, runner="a new runner")
     headlines = [
         Headline(f"{model.about.validation.rmse_deg:.1f}°", "angle RMSE, on unseen runners"),
-        Headline(f"{demo.training.bytes / 1000:.1f} KB", "the model, on a board"),
         *(
             Headline(f"{rmse_mm:.1f} mm", f"centre of pressure RMSE, {method}")
             for method, rmse_mm in demo.alignment_rmse_mm.items()
         ),
     ]
+    if parity:
+        headlines.insert(1, Headline(f"{parity.max_error_deg:.3f}°", "virtual board against host"))
     steps = Table(
-        list(demo.steps.columns),
-        demo.steps.astype(str).to_numpy().tolist(),
+        ["Condition", "Class", "Angle", "True angle"],
+        [
+            [name.replace("_", " "), strike, f"{fsa_deg:.1f}°", f"{true_deg:.1f}°"]
+            for name, strike, fsa_deg, true_deg in demo.steps[_SHOWN].to_numpy()
+        ],
         "One step in each strike condition, of a runner whom the model has not seen.",
         text_columns=2,
     )
@@ -112,10 +117,11 @@ def _page(demo: Demo, new_runner: Dataset) -> str:
         parity.describe().replace("\n", "") if parity else str(demo.no_board_reason),
         steps,
         "Beside this page are the training report, strike.html, and the alignment report, "
-        "aligned/report.html. Below is the same runner before, during and after feedback.",
+        "aligned/report.html. Below, three of this runner's conditions stand in for the phases "
+        "of a feedback study.",
     ]
     return render_page(
-        "solekit demo",
+        "Demo",
         [Section("From forces to the board", overview), *run.sections],
         headlines=headlines,
         caveats=run.caveats,

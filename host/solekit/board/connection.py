@@ -187,7 +187,7 @@ class Board:
         try:
             yield
         except TransportExecError as error:
-            cause = error.error_output.strip().splitlines()[-1]
+            cause = error.error_output.strip().rpartition("\n")[2]
             raise BoardScriptError(f"The board on {self.port} reports {cause}") from None
         except (TransportError, OSError, ValueError, struct.error) as error:
             self._transport.in_raw_repl = False

@@ -64,13 +64,14 @@ def flash(
     *,
     backend: str | None = None,
     profile: Profile | str | Path | None = None,
+    keep_models: bool = True,
     replace_main: bool = False,
     progress: Progress = silent,
 ) -> Flashed:
     """Install the firmware, with a strike model and an aligner for either foot.
 
-    Without `models` the board keeps its own, and a new board gets the starter model. Aligners
-    replace only aligners, and a strike model only the strike model. The profile is kept likewise.
+    The board keeps its profile unless one is given, and with `keep_models`, each model that is
+    not replaced. If that leaves no strike model, it gets the starter.
     With no `backend` named, the native one is tried first, and then the Python one.
     """
     require_backend(backend)
@@ -85,7 +86,8 @@ def flash(
                 "The board has a main.py that is not solekit's. Pass --replace-main to go on: "
                 "it is then kept on the board, under another name."
             )
-        job = _Job(board, identity, old, _all_models(given, old), _profile(profile, old, identity))
+        by_role = _all_models(given, old if keep_models else None)
+        job = _Job(board, identity, old, by_role, _profile(profile, old, identity))
 
         fallback_reason = None
         chosen = backend or best_backend(identity.architecture)
@@ -183,12 +185,9 @@ def _hashes(board: Board, slot: str) -> dict[str, str]:
 
 
 def _all_models(given: Mapping[str, AnyModel], old: Installation | None) -> dict[str, AnyModel]:
-    kept = (
-        {role: old.model(role) for role in old.manifest["models"] if role not in given}
-        if old
-        else {}
-    )
-    models = {**kept, **given}
+    models = dict(given)
+    if old:
+        models |= {role: old.model(role) for role in old.manifest["models"] if role not in given}
     if STRIKE_ROLE not in models:
         models[STRIKE_ROLE] = starter_model()
     return dict(sorted(models.items()))

@@ -52,8 +52,12 @@ class Installation:
         return parse_any_model(self._read(f"{role}.model"), f"The board's {role} model")
 
     def profile(self) -> Profile | None:
-        wired = self.manifest["wiring"]
-        return Profile.model_validate_json(self._read("profile.json")) if wired else None
+        if not self.manifest["wiring"]:
+            return None
+        try:
+            return Profile.model_validate_json(self._read("profile.json"))
+        except ValueError:
+            raise SolekitError("The board's profile is damaged. Flash with --profile.") from None
 
     def required_profile(self) -> Profile:
         if not (profile := self.profile()):
@@ -63,7 +67,7 @@ class Installation:
     def _read(self, name: str) -> bytes:
         content = self.board.read_file(f"{self.slot}/{name}")
         if content is None:
-            raise SolekitError(f"The board has lost its {name}. Flash it again, naming each model.")
+            raise SolekitError(f"The board has lost its {name}. Flash it again, naming it.")
         return content
 
 
@@ -103,9 +107,12 @@ def provenance(identity: Identity, manifest: Mapping[str, Any]) -> dict[str, Any
 
 
 def find_installation(board: Board) -> Installation | None:
-    slot = (board.read_file(ACTIVE_PATH) or b"").decode()
-    manifest = slot and board.read_file(f"{slot}/manifest.json")
-    return Installation(board, slot, json.loads(manifest)) if manifest else None
+    """None too if it is damaged past running, so that it can be flashed anew."""
+    try:
+        slot = (board.read_file(ACTIVE_PATH) or b"").decode()
+        return Installation(board, slot, json.loads(board.read_file(f"{slot}/manifest.json") or ""))
+    except ValueError:
+        return None
 
 
 def installation_of(board: Board) -> Installation:

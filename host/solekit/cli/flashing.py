@@ -82,6 +82,7 @@ def flash(
     port: PortOption = None,
     backend: BackendOption = None,
     profile: ProfileOption = None,
+    keep_models: Annotated[bool, typer.Option(help="Keep those that are not replaced.")] = True,
     replace_main: ReplaceMainFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -97,6 +98,7 @@ def flash(
             port,
             backend=backend,
             profile=profile,
+            keep_models=keep_models,
             replace_main=replace_main,
             progress=progress,
         )

@@ -43,7 +43,7 @@ class FlashedBoard:
                 old = find_installation(board)
                 held = [old.model(role) for role in old.manifest["models"]] if old else []
                 self._came_with = (held, old.manifest["backend"] if old else None)
-            flashed = flash(models or self._came_with[0], board, backend=backend)
+            flashed = flash(models or self._came_with[0], board, backend=backend, keep_models=False)
         self.provenance = provenance(flashed.board, flashed.bundle.manifest)
         self._strike = flashed.bundle.manifest["models"][STRIKE_ROLE]
 

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -30,6 +31,19 @@ def test_only_what_changed_is_uploaded_and_the_rest_is_kept(wearer):
     assert flashed.uploaded_bytes == sum(len(flashed.bundle.files[name]) for name in changed)
     assert (flashed.state, flashed.bundle.profile.name) == ("ready", "pico-4")
     assert flash([], wearer.port).bundle.models["strike"].hash == other.hash
+
+
+def test_a_damaged_installation_can_be_flashed_anew(wearer):
+    with connect(wearer.port) as board:
+        board.write_file(f"{installation_of(board).slot}/manifest.json", b"{")
+    assert flash([], wearer.port, profile="pico-4").state == "ready"
+
+
+def test_aligners_stay_beside_the_strike_model_until_they_are_dropped(blank):
+    aligner = Path(__file__).parents[2] / "stored" / "aligner-v1.model"
+    assert len(flash([aligner], blank.port).bundle.models) == 2
+    assert len(flash([shifted_starter(1)], blank.port).bundle.models) == 2
+    assert list(flash([], blank.port, keep_models=False).bundle.models) == ["strike"]
 
 
 def test_a_strangers_main_is_replaced_only_on_request_and_is_kept(blank):
