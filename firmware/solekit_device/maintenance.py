@@ -75,19 +75,12 @@ def make_folder(path: str) -> None:
         os.mkdir(path)
 
 
-def commit(staged: str, path: str, sha256: str) -> None:
-    """Put a file in its place. On littlefs a rename is atomic, even if the power fails."""
-    _prove(staged, sha256)
-    make_folder(path.rpartition("/")[0])
-    os.rename(staged, path)
-
-
 def erase(path: str, sha256: str) -> None:
-    _prove(path, sha256)
+    prove(path, sha256)
     os.remove(path)
 
 
-def _prove(path: str, sha256: str) -> None:
+def prove(path: str, sha256: str) -> None:
     found = describe(path)
     if not found or found[1] != sha256:
         raise ValueError(f"{path} is not what the host has")

@@ -64,10 +64,11 @@ def run_demo(folder: str | Path, *, seed: int = 0, progress: Progress = silent) 
         except NoVirtualBoardError as error:
             no_board_reason = str(error)
 
+        errors_mm = aligned.results.groupby("method", sort=False)["rmse_ap_mm"].mean()
         demo = Demo(
             training,
             _sample_steps(new_runner, training),
-            aligned.results.groupby("method", sort=False)["rmse_ap_mm"].mean().to_dict(),
+            {str(method): float(mean_mm) for method, mean_mm in errors_mm.items()},
             parity,
             no_board_reason,
             Path(folder) / "report.html",

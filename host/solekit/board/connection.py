@@ -23,7 +23,6 @@ from solekit_device import messages
 from solekit_device.framing import MAX_FRAME_BYTES, Decoder, Encoder
 
 ACTIVE_PATH = "/solekit/active"  # names the slot that runs
-_STAGED = "/solekit.new"
 
 VIRTUAL_PORT = "sim"
 INSTALL_HELP = (
@@ -51,7 +50,8 @@ class Board:
 
     def __init__(self, transport: SerialTransport, port: str) -> None:
         self.port = port
-        self._transport, self._serial = transport, transport.serial
+        self._transport = transport
+        self._serial: Any = transport.serial  # pyserial's, whose attributes mpremote hides
         self._serial.write_timeout = _BOOT_TIMEOUT_S
         self._encoder, self.decoder = Encoder(), Decoder()
         self._arrived: deque[tuple[int, bytes]] = deque()
@@ -63,7 +63,7 @@ class Board:
             try:
                 with self._guarded(), redirect_stdout(io.StringIO()):
                     self._serial.timeout = _REPL_TIMEOUT_S
-                    self._transport.enter_raw_repl(timeout_overall=_REPL_TIMEOUT_S + 1)
+                    self._transport.enter_raw_repl(timeout_overall=3)
                 break
             except SilentBoardError:
                 if not attempts_left:
@@ -101,13 +101,23 @@ class Board:
         return content
 
     def write_file(self, path: str, content: bytes, *, same_as: str | None = None) -> None:
-        """Replace a file, wholly or not at all. `same_as` is a copy that the board already has."""
+        """Write a file, and prove it. `same_as` is a copy that the board already has."""
+        self.run(f"make_folder({path.rpartition('/')[0]!r})")
         if same_as:
-            self.run(f"copy({same_as!r}, {_STAGED!r})")
+            self.run(f"copy({same_as!r}, {path!r})")
         else:
             with self._repl() as transport:
-                transport.fs_writefile(_STAGED, content, chunk_size=_CHUNK_BYTES)
-        self.run(f"commit({_STAGED!r}, {path!r}, {sha256(content)!r})")
+                transport.fs_writefile(path, content, chunk_size=_CHUNK_BYTES)
+        self.run(f"prove({path!r}, {sha256(content)!r})")
+
+    def replace_file(self, path: str, content: bytes) -> None:
+        """Write a file wholly or not at all, even if the power fails.
+
+        It is staged in its own folder. A rename within a small folder is one littlefs commit;
+        one between folders is two, and a cut around those has lost a whole folder in our tests.
+        """
+        self.write_file(f"{path}.new", content)
+        self.run(f"os.rename({f'{path}.new'!r}, {path!r})")
 
     def start(self) -> dict[str, Any]:
         """Reboot into the firmware, and return its status."""

@@ -101,11 +101,11 @@ def flash(
 
         board.run(f"make_folder({records.FOLDER!r})")
         if not old or slot != old.slot:
-            board.write_file(ACTIVE_PATH, slot.encode())
+            board.replace_file(ACTIVE_PATH, slot.encode())
         if main and strangers:
             board.write_file(f"/main-{sha256(main)[:6]}.py", main, same_as="/main.py")
         if main != _MAIN:
-            board.write_file("/main.py", _MAIN)
+            board.replace_file("/main.py", _MAIN)
         status = board.start()
         if status["installation"] != bundle.manifest["installation"]:
             raise board.silence()

@@ -13,7 +13,7 @@ import pandas as pd
 
 from solekit.errors import SolekitError
 from solekit.layouts import Layout
-from solekit.recordings import SIDES, Channel, Foot, InsoleRecording
+from solekit.recordings import SIDES, Channel, Foot, InsoleRecording, Side
 from solekit.strike import OUTPUTS, with_angles
 from solekit_device import records
 from solekit_device.step import QUALITY_NAMES
@@ -113,7 +113,7 @@ def _samples(
     table = np.frombuffer(rows, row)
     time_s = table["ms"] / 1e3 + table["us"] / 1e6
     side_of = np.array([SIDES[cell["side"]] for cell in wiring["cells"]])
-    feet = {
+    feet: dict[Side, Foot] = {
         side: Foot(time_s, forces_n(table["forces"][:, side_of == side]), layout)
         for side in SIDES
         if side in side_of

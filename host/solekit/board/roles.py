@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from solekit.align.saved import AlignerAbout, aligner_in
 from solekit.errors import SolekitError
@@ -70,7 +70,8 @@ def companion_files(model: AnyModel) -> dict[str, bytes]:
     """What the firmware needs beside the compiled model, by extension."""
     if isinstance(model.about, AboutStrike):
         return {}
-    return {"table": aligner_in(model, name="The aligner").table.to_words().tobytes()}
+    aligner = cast("StoredModel[AlignerAbout]", model)
+    return {"table": aligner_in(aligner, name="The aligner").table.to_words().tobytes()}
 
 
 def _open(path: Path) -> AnyModel:

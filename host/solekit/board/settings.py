@@ -88,4 +88,4 @@ def read_settings(board: Board) -> Settings:
 
 
 def write_settings(board: Board, settings: Settings) -> None:
-    board.write_file(SETTINGS_PATH, settings.model_dump_json().encode())
+    board.replace_file(SETTINGS_PATH, settings.model_dump_json().encode())

@@ -56,7 +56,7 @@ def embedded_services() -> str:
 @pytest.fixture(scope="session")
 def solekit_models(pytestconfig: pytest.Config) -> list[Path]:
     """The models that `flashed_board` holds. Override this, or pass `--solekit-model`."""
-    return pytestconfig.getoption("solekit_model")
+    return pytestconfig.option.solekit_model
 
 
 @pytest.fixture(scope="session")
@@ -64,7 +64,7 @@ def session_board(board_port: str, pytestconfig: pytest.Config) -> Iterator["Fla
     """The board as the last test left it. At the end, it gets back the models that it came with."""
     from solekit.testing.bench import FlashedBoard
 
-    board = FlashedBoard(board_port, update_stored=pytestconfig.getoption("update_stored"))
+    board = FlashedBoard(board_port, update_stored=pytestconfig.option.update_stored)
     yield board
     board.restore()
 

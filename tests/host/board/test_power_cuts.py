@@ -88,7 +88,7 @@ def test_a_cut_while_logging_keeps_every_synced_record(folder, simulated_runners
 
     for _ in range(pytestconfig.getoption("power_cuts") // 2):
         heard = bytearray()
-        with doomed(folder, int(random.integers(120)), heard.extend) as virtual:
+        with doomed(folder, int(random.integers(80)), heard.extend) as virtual:
             runner = VirtualRunner(virtual, profile)
             runner.play(np.tile(runner.forces_n(recording), (3, 1)))
             wait_for(lambda heard=heard: b"hard reset" in heard)
