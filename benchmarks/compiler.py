@@ -108,6 +108,12 @@ def main() -> None:
     parser.add_argument("--family", choices=CHIP_TARGETS)
     options = parser.parse_args()
     fitted = [case for case in cases(options.data) if options.family in (None, case.family)]
+    # m2cgen's Python for a larger forest loads on no board, and takes minutes to compile.
+    loadable = (
+        case
+        for case in cases(options.data, trees=20, depth=6)
+        if options.family in (None, case.family)
+    )
     running = [case for case in fitted if case.data == "running"]
     chip_heading = (
         "Model | Data | M0+ instructions | M4F instructions | M0+ flash | M4F flash | Error"
@@ -117,7 +123,7 @@ def main() -> None:
         "clang": (chip_heading, (chip_row(case, "clang") for case in running)),
         "micropython": (
             "Model | Data | m2cgen, us | `python`, us | `c`, us | Bytes allocated",
-            map(micropython_row, fitted),
+            map(micropython_row, loadable),
         ),
         "wide": (
             "Model | M0+ instructions | M4F instructions | Flash | Error",

@@ -46,7 +46,7 @@ def data_sets(public_data: Path) -> dict[str, tuple[np.ndarray, np.ndarray]]:
     return sets
 
 
-def cases(public_data: Path) -> Iterator[Case]:
+def cases(public_data: Path, *, trees: int = 30, depth: int = 8) -> Iterator[Case]:
     """No model has a scaler, which the peers would have to pay for and solekit folds away."""
     warnings.simplefilter("ignore", ConvergenceWarning)
     sets = data_sets(public_data)
@@ -65,8 +65,11 @@ def cases(public_data: Path) -> Iterator[Case]:
         svr = SVR(epsilon=0).fit(X[some], scale(y[some, 0]))
         yield Case("svr", f"SVR, {len(svr.support_)} vectors", name, svr, X)
     for name, (X, y) in sets.items():
-        X, forest = _single(X[:, :10]), RandomForestRegressor(30, max_depth=8, random_state=0)
-        yield Case("forest", "Forest 30 x 8", name, forest.fit(X, y[:, 0]), X)
+        X, forest = (
+            _single(X[:, :10]),
+            RandomForestRegressor(trees, max_depth=depth, random_state=0),
+        )
+        yield Case("forest", f"Forest {trees} x {depth}", name, forest.fit(X, y[:, 0]), X)
 
 
 def _single(X: Any) -> np.ndarray:

@@ -42,11 +42,16 @@ def module_cost(size: int, source: Source) -> Cost:
 
 
 def python_cost(source: Source, processor: Processor) -> Cost:
-    """m2cgen's parts are compiled one by one, as mpy-cross's time grows with floats squared."""
+    """mpy-cross's time grows with the square of a literal's length, and of a module's floats.
+
+    So viper's tables are counted apart, and m2cgen's parts are compiled one by one.
+    """
     from solekit_codegen.toolchain.mpy import python_module
 
-    parts = re.split(r"^(?=def _part)", source.files[".py"], flags=re.MULTILINE)
-    return module_cost(sum(len(python_module(part, processor)) for part in parts), source)
+    text = source.files[".py"]
+    table_bytes = text.count("\\x")
+    parts = re.split(r"(?m)^(?=def _part)", re.sub(r'(?m)^    b".*\n', "", text))
+    return module_cost(table_bytes + sum(len(python_module(p, processor)) for p in parts), source)
 
 
 def linked_cost(

@@ -10,6 +10,7 @@ from sklearn.tree import DecisionTreeRegressor
 from solekit_codegen import TARGETS, CodegenError, Model, build_module, export
 from solekit_codegen.description import KernelExpansion
 from solekit_codegen.toolchain.emulator import emulate
+from solekit_codegen.toolchain.mpy import python_module
 from solekit_codegen.toolchain.zig import BASE_ADDRESS, Image
 from tests.codegen.estimators import fitted, predictions, rows
 from tests.codegen.running import exported
@@ -43,6 +44,13 @@ def test_two_dozen_centres_on_ten_inputs_are_small_and_quick(tmp_path):
     report = export(model, X, tmp_path)
     assert report.bytes <= 4096
     assert report.instructions <= 3000
+
+
+@pytest.mark.parametrize("backend", ["python", "m2cgen-python"])
+def test_the_reported_size_is_that_of_the_compiled_file(backend, tmp_path):
+    report = export(*fitted("tree"), tmp_path, backend)
+    compiled = python_module((tmp_path / "model.py").read_text(), TARGETS["cortex-m0plus"])
+    assert report.bytes == pytest.approx(len(compiled), rel=0.02)
 
 
 def test_the_same_model_gives_the_same_files(tmp_path):
