@@ -112,7 +112,7 @@ def board_jobs(folder: Path, scale: int) -> Iterator[Job]:
                 runner.take_pose(pose)
                 print(file=process.stdin, flush=True)
 
-        yield f"calibrate --runner A --mass-kg 70 {port}", "", take_poses
+        yield f"calibrate --runner A --body-mass 70 {port}", "", take_poses
         runner.play(np.zeros((10, 4))).wait()
         yield f"doctor --seconds 1 {port}", "", None
         yield f"start --runner A {port}", "", None

@@ -4,7 +4,7 @@ import numpy as np
 
 from solekit.align.base import MappingAligner
 from solekit.align.insole import Insole
-from solekit.align.shoe_frame import best_rotation
+from solekit.rigid_motion import best_rotation
 from solekit_codegen.description import Layer, Model, Network
 
 _WILD_MEDIANS = 2.0

@@ -14,6 +14,7 @@ import numpy as np
 
 from solekit.errors import SolekitError
 from solekit.recordings import Side
+from solekit.rigid_motion import carry
 
 _LEFTWARD = {"left": -1, "right": 1}  # the way that medial points
 _STRAY_MM = 45.0  # a landmark this far from where the cluster puts it has another's label
@@ -70,7 +71,7 @@ class ShoeGeometry:
         landmarks = np.array(list(self.landmarks_mm.values()))
         if self.cluster_mm:
             cluster = np.stack([markers_mm.get(name, unseen) for name in self.cluster_mm], axis=1)
-            rebuilt = _carry(landmarks, np.array(list(self.cluster_mm.values())), cluster)
+            rebuilt = carry(landmarks, np.array(list(self.cluster_mm.values())), cluster)
             strayed = np.linalg.norm(seen - rebuilt, axis=2, keepdims=True) > _STRAY_MM
             seen = np.where(np.isnan(seen) | strayed, rebuilt, seen)
         axes = _marker_axes(seen, self.side) @ _marker_axes(landmarks, self.side).T
@@ -113,26 +114,6 @@ def measure_shoe(
 def z_up(vectors: np.ndarray, up_axis: int) -> np.ndarray:
     """Lab vectors with their axes cycled until up is last, which keeps them right-handed."""
     return np.roll(vectors, 2 - up_axis, axis=-1)
-
-
-def best_rotation(source: np.ndarray, target: np.ndarray) -> np.ndarray:
-    """The R, never a reflection, for which `source @ R` is nearest to `target`, by SVD.
-
-    Both are centred (points, dimensions); `target` may be a stack of such.
-    """
-    left, _, right = np.linalg.svd(source.T @ target)
-    left[..., -1] *= np.sign(np.linalg.det(left @ right))[..., None]
-    return left @ right
-
-
-def _carry(points: np.ndarray, cluster: np.ndarray, moved_cluster: np.ndarray) -> np.ndarray:
-    """Where `points` go, in each frame, if they move rigidly with `cluster`."""
-    carried = np.full((len(moved_cluster), *points.shape), np.nan)
-    whole = np.isfinite(moved_cluster).all(axis=(1, 2))
-    centre, moved_centre = cluster.mean(axis=0), moved_cluster[whole].mean(axis=1, keepdims=True)
-    rotation = best_rotation(cluster - centre, moved_cluster[whole] - moved_centre)
-    carried[whole] = (points - centre) @ rotation + moved_centre
-    return carried
 
 
 def _marker_axes(landmarks: np.ndarray, side: Side) -> np.ndarray:

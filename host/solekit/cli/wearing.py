@@ -57,13 +57,15 @@ def doctor(
 @commands.command()
 def calibrate(
     runner: RunnerOption,
-    body_mass_kg: Annotated[float, typer.Option("--mass-kg", help="The runner's mass, dressed.")],
+    body_mass_kg: Annotated[
+        float, typer.Option("--body-mass", metavar="KG", help="Dressed to run.")
+    ],
     port: PortOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Calibrate the cells in the shoe, from a few poses and the runner's weight.
 
-    Example: solekit calibrate --runner R01 --mass-kg 68
+    Example: solekit calibrate --runner R01 --body-mass 68
     """
     from solekit.board import calibration
 

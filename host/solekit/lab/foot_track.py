@@ -7,10 +7,10 @@ from itertools import permutations
 import numpy as np
 from numpy.typing import NDArray
 
-from solekit.align.shoe_frame import best_rotation
 from solekit.errors import SolekitError
 from solekit.lab.foot_markers import FootMarkers
 from solekit.recordings import Floats, MarkerRecording
+from solekit.rigid_motion import carry
 from solekit.signals import runs, sampled_at
 
 LONGEST_BRIDGED_S = 0.021  # from the frame before a gap to the frame after it
@@ -133,8 +133,7 @@ def _rebuilt(seen_mm: Floats, shape_mm: Floats) -> Floats:
         moved_mm, local_mm = seen_mm[frames][:, pattern], shape_mm - shape_mm[pattern].mean(axis=0)
         if np.linalg.svd(local_mm[pattern], compute_uv=False)[1] < _WORST_FIT_MM:
             continue  # markers in a line leave the roll about it open
-        centre_mm = moved_mm.mean(axis=1, keepdims=True)
-        fitted_mm = local_mm @ best_rotation(local_mm[pattern], moved_mm - centre_mm) + centre_mm
+        fitted_mm = carry(shape_mm, shape_mm[pattern], moved_mm)
         good = np.linalg.norm(fitted_mm[:, pattern] - moved_mm, axis=2).max(axis=1) < _WORST_FIT_MM
         rebuilt_mm[np.ix_(frames[good], ~pattern)] = fitted_mm[good][:, ~pattern]
     return rebuilt_mm

@@ -66,7 +66,7 @@ def test_board_serves_a_port_until_it_is_stopped():
 
 def test_a_day_in_the_lab(wearer, solekit, simulated_runners, tmp_path):
     port = ["--port", wearer.port, "--json"]
-    command = [sys.executable, "-m", "solekit", "calibrate", "--runner", "=R2", "--mass-kg", "70"]
+    command = [sys.executable, "-m", "solekit", "calibrate", "--runner", "=R2", "--body-mass", "70"]
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     with subprocess.Popen([*command, *port], text=True, **pipes) as calibrating:
         calibrating.stderr.readline()
