@@ -15,13 +15,13 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from solekit.board.calibration import start
 from solekit.board.download import download
 from solekit.board.flashing import flash
 from solekit.board.logs import BoardLog
 from solekit.board.ports import new_virtual_board
 from solekit.board.profile import Profile, Wire, load_profile
 from solekit.board.settings import Session
+from solekit.board.starting import start
 from solekit.board.virtual_runner import NAME, Spread, VirtualRunner
 from solekit.datasets import Dataset, read_dataset
 from solekit.layouts import Layout

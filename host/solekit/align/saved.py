@@ -7,11 +7,11 @@ from typing import Any, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
+from solekit import formats
 from solekit.align.insole import Insole
 from solekit.align.shoe_frame import ShoeGeometry
 from solekit.align.table import InputTable
 from solekit.errors import SolekitError
-from solekit.formats import read_insole
 from solekit.layouts import BUILT_IN
 from solekit.model_file import StoredModel, read_model
 from solekit.recordings import Floats, Foot, InsoleRecording, Origin, Side
@@ -107,7 +107,9 @@ def read_for(
 ) -> InsoleRecording:
     """Like `read_insole`. A layout of the user's own need not be given again."""
     own = aligner.about.insole.layout
-    return read_insole(path, layout=layout or (None if own.name in BUILT_IN else own), **options)
+    return formats.read_insole(
+        path, layout=layout or (None if own.name in BUILT_IN else own), **options
+    )
 
 
 def layout_matches(foot: Foot, insole: Insole) -> bool:

@@ -1,4 +1,4 @@
-"""Calibrating the cells in the shoe, and saying who runs next."""
+"""Calibrating the cells in the shoe."""
 
 import datetime
 from collections.abc import Callable
@@ -8,10 +8,8 @@ import numpy as np
 from solekit.board.calibration_fit import Pose, fit_cells, poses_for
 from solekit.board.identity import installation_of
 from solekit.board.ports import Port, connect
-from solekit.board.selftest import rehearse
 from solekit.board.settings import (
     Calibration,
-    Session,
     Settings,
     new_session,
     read_settings,
@@ -55,23 +53,3 @@ def calibrate(
         write_settings(board, Settings(calibration=calibration, session=session))
         board.start()
     return calibration
-
-
-def start(session: Session, port: Port = None) -> int:
-    """Set who runs next, and with what feedback. Returns the minutes of log that are left."""
-    with connect(port) as board:
-        installation = installation_of(board)
-        wiring = installation.required_profile().wiring()
-        calibration = read_settings(board).calibration
-        if not calibration or calibration.circuit != wiring["circuit"]:
-            raise SolekitError("The board's cells are not calibrated. Run `solekit calibrate`.")
-        if calibration.runner.casefold() != session.runner.casefold():
-            raise SolekitError(
-                f"The board is calibrated for {calibration.runner}, not {session.runner}. A "
-                "calibration fits one pair of feet: run `solekit calibrate` for the new runner."
-            )
-        session = session.model_copy(update={"runner": calibration.runner})
-        settings = Settings(calibration=calibration, session=session)
-        rehearse(board, installation.slot, settings)
-        write_settings(board, settings)
-        return board.start()["log_minutes_left"]

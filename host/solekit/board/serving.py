@@ -5,9 +5,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NoReturn
 
+from solekit import formats
 from solekit.board.ports import new_virtual_board
 from solekit.board.profile import Profile, load_profile
-from solekit.formats import read_insole
 
 
 def serve_virtual_board(
@@ -22,7 +22,7 @@ def serve_virtual_board(
     With a `recording`, the board is first flashed and calibrated, and then wears it in a loop.
     """
     profile = load_profile(profile or "pico-4")
-    played = read_insole(recording) if recording else None
+    played = formats.read_insole(recording) if recording else None
     with new_virtual_board(folder, profile.chip) as board:
         runner = force_n = None
         if played:

@@ -115,7 +115,7 @@ def start(
 
     Example: solekit start --runner R01 --phase feedback --band -10 -4 --fade-min 20
     """
-    from solekit.board import calibration
+    from solekit.board import starting
     from solekit.board.settings import new_session
 
     session = new_session(
@@ -130,7 +130,7 @@ def start(
         silent_min=[block.split("-") for block in silent or []],
         raw=raw,
     )
-    minutes_left = calibration.start(session, port)
+    minutes_left = starting.start(session, port)
     origin = "" if absolute else f" from the first {baseline_steps} steps of each foot"
     text = (
         f"Ready for {session.runner}, phase {session.phase}: {band[0]:+g} to {band[1]:+g} deg"

@@ -6,11 +6,11 @@ from contextlib import ExitStack
 import numpy as np
 import pytest
 
-from solekit.board.calibration import start
 from solekit.board.download import download
 from solekit.board.ports import connect, new_virtual_board
 from solekit.board.profile import load_profile
 from solekit.board.settings import Session
+from solekit.board.starting import start
 from solekit.board.virtual_runner import NAME, VirtualRunner
 
 

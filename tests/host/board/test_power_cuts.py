@@ -8,7 +8,6 @@ from contextlib import contextmanager, suppress
 import numpy as np
 import pytest
 
-from solekit.board.calibration import start
 from solekit.board.flashing import flash
 from solekit.board.identity import installation_of
 from solekit.board.logs import run_steps
@@ -16,6 +15,7 @@ from solekit.board.parity import check
 from solekit.board.ports import connect, new_virtual_board
 from solekit.board.profile import load_profile
 from solekit.board.settings import Session
+from solekit.board.starting import start
 from solekit.board.virtual_runner import NAME, VirtualRunner
 from solekit.errors import SolekitError
 from solekit_device import messages

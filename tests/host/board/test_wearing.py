@@ -5,12 +5,12 @@ import pandas as pd
 import pytest
 import serial
 
-from solekit.board.calibration import start
 from solekit.board.doctor import doctor
 from solekit.board.flashing import flash
 from solekit.board.parity import check
 from solekit.board.ports import connect
 from solekit.board.settings import Session
+from solekit.board.starting import start
 from solekit.errors import SolekitError
 from solekit.formats import read_insole
 from solekit.strike import predict_steps, starter_model
