@@ -50,7 +50,8 @@ def in_cpython(path, X, n_outputs):
     results = [[0.0] * n_outputs for _ in X]
     for x, y in zip(X.tolist(), results, strict=True):
         predict(x, y)
-    return np.array(results, np.float32)
+    with np.errstate(over="ignore"):  # an answer beyond float32 is infinite on a board too
+        return np.array(results, np.float32)
 
 
 def in_emulator(folder, target, X, n_outputs):

@@ -1,5 +1,7 @@
 """Generated code against the estimator that it came from."""
 
+import warnings
+
 import numpy as np
 import pytest
 from sklearn.linear_model import LinearRegression
@@ -147,8 +149,7 @@ def test_constant_distant_and_lopsided_inputs(name, column, tmp_path):
     X, y = rows(100)
     X[:, 0] = column(X[:, 0]).astype(np.float32)
     estimator = make_pipeline(StandardScaler(), CASES[name][0].__sklearn_clone__())
-    with np.testing.suppress_warnings() as quiet:
-        quiet.filter(UserWarning)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):
         estimator.fit(X, y[:, 0])
     report, predicted = exported(estimator, X, tmp_path, "python", X[:30])
     assert np.abs(predicted - predictions(estimator, X[:30])).max() <= report.budget[0]

@@ -8,7 +8,8 @@ from solekit.datasets import read_dataset
 from solekit.errors import SolekitError
 from solekit.layouts import built_in_layout
 from solekit.recordings import Foot, InsoleRecording
-from solekit.strike.steps import detect_steps, feature_names
+from solekit.strike.feature_sets import feature_names
+from solekit.strike.steps import detect_steps
 
 TEN = feature_names("moore")
 STRIDE_S, STANCE_S, FIRST_LANDING_S = 0.7, 0.26, 0.303

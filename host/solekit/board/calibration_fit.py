@@ -141,7 +141,9 @@ def _orientations(profile: Profile, level: np.ndarray, stances: np.ndarray) -> n
                 f"{profile.cell_names[cell]} is loaded while the {side} foot is in the air. "
                 "Left and right are swapped: change the wires or the profile, and calibrate again."
             )
-    return level.max(axis=0) - at_rest > at_rest - level.min(axis=0)
+    rises = level.max(axis=0) - at_rest > at_rest - level.min(axis=0)
+    rests_low = at_rest < profile.wiring()["supply_reading"] / 2  # all that an unloaded cell shows
+    return np.where(span > 2 * RAIL_MARGIN, rises, rests_low)
 
 
 def _check_wiring(

@@ -62,8 +62,9 @@ class Board:
         for attempts_left in (2, 1, 0):
             try:
                 with self._guarded(), redirect_stdout(io.StringIO()):
-                    self._serial.timeout = _REPL_TIMEOUT_S
+                    self._serial.timeout = _READ_TIMEOUT_S  # it gives up only between reads
                     self._transport.enter_raw_repl(timeout_overall=3)
+                    self._serial.timeout = _REPL_TIMEOUT_S
                 break
             except SilentBoardError:
                 if not attempts_left:

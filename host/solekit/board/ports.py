@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from mpremote.transport import TransportError
 from mpremote.transport_serial import SerialTransport
@@ -76,8 +76,9 @@ def _attached() -> list[str]:
     return sorted(port.device for port in comports() if port.vid in _BOARD_VENDORS)
 
 
-def _close(transport: SerialTransport, board: Board) -> None:
+def _close(transport: Any, board: Board) -> None:
     with suppress(SolekitError):
         board.leave()
     with suppress(OSError):  # it may have been unplugged
+        transport.serial.exclusive = False  # a child being started may share the lock for a moment
         transport.close()

@@ -127,4 +127,8 @@ class VirtualRunner:
     def _spread_evenly(self, total_n: np.ndarray, cop_x_frac: np.ndarray) -> np.ndarray:
         weights, fore = self._profile.insole.zone_weights, fore_share(cop_x_frac)
         zones_n = total_n[:, None] * np.column_stack([1 - fore, fore])
-        return zones_n @ (weights / weights.sum(axis=0)).T
+        # Midfoot cells count towards both zones, so they get only some of what both carry.
+        whole = np.where(weights == 1, 1.0, 0.0)
+        midfoot = 1 - whole.sum(axis=1)
+        midfoot_n = 0.5 * zones_n.min(axis=1, keepdims=True) * midfoot / max(midfoot.sum(), 1)
+        return midfoot_n + (zones_n - midfoot_n @ weights) @ (whole / whole.sum(axis=0)).T

@@ -12,7 +12,8 @@ from solekit.lab.contacts import SHORTEST_CONTACT_S, plate_contacts, zeroed_plat
 from solekit.layouts import built_in_layout
 from solekit.recordings import SIDES, Floats, Foot, InsoleRecording, PlateRecording
 from solekit.signals import gaps
-from solekit.strike.steps import detect_steps, feature_names
+from solekit.strike.feature_sets import feature_names
+from solekit.strike.steps import detect_steps
 
 if TYPE_CHECKING:
     from solekit.strike.model import StrikeModel

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 
 from solekit.recordings import InsoleRecording
+from solekit.strike.feature_sets import feature_names
 from solekit.strike.matching import match_times
-from solekit.strike.steps import detect_steps, feature_names
+from solekit.strike.steps import detect_steps
 
 
 @dataclass(frozen=True, eq=False)

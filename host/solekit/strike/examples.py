@@ -13,9 +13,10 @@ from solekit.layouts import Layout
 from solekit.progress import Progress, silent
 from solekit.recordings import Origin
 from solekit.strike.copies import Copies, copy_steps
+from solekit.strike.feature_sets import feature_bounds, feature_names
 from solekit.strike.matching import MATCH_WITHIN_S, UNMATCHED, match_labels
 from solekit.strike.predict import require_zones
-from solekit.strike.steps import detect_steps, feature_bounds, feature_names
+from solekit.strike.steps import detect_steps
 from solekit.strike.streams import STANDARD_RATE_HZ, natural_rate_hz
 
 AnyDataset = Dataset | FeatureTable | str | Path

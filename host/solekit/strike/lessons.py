@@ -6,7 +6,7 @@ import numpy as np
 
 from solekit.augment import make_augmenter, needs_copies
 from solekit.strike.examples import Examples
-from solekit.strike.steps import feature_bounds
+from solekit.strike.feature_sets import feature_bounds
 
 Lesson = tuple[np.ndarray, np.ndarray]  # features and angles
 

@@ -11,8 +11,8 @@ from solekit.layouts import Layout
 from solekit.model_file import StoredModel, read_model, typical_rows
 from solekit.recordings import Origin
 from solekit.strike.confidence import Confidence
+from solekit.strike.feature_sets import feature_bounds
 from solekit.strike.scores import Score
-from solekit.strike.steps import feature_bounds
 from solekit_device.features import FEATURE_SETS, features_named
 
 # The angle, half the width of its 90% interval, and a score that is above 1 for a step unlike

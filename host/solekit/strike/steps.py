@@ -6,30 +6,11 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from solekit.errors import SolekitError
 from solekit.recordings import SIDES, InsoleRecording
+from solekit.strike.feature_sets import feature_names
 from solekit.strike.streams import Stream, natural_rate_hz, period_us, require_rate, zone_streams
 from solekit_device import fixed, messages, step
-from solekit_device.features import FEATURE_SETS, features_named
 from solekit_device.strike import StrikeMeter
-
-
-def feature_names(features: str) -> list[str]:
-    if features not in FEATURE_SETS:
-        raise SolekitError(f"No feature set is called '{features}'. Use {', '.join(FEATURE_SETS)}.")
-    return list(features_named(features).names)
-
-
-def feature_bounds(features: str) -> np.ndarray:
-    """The (low, high) that each feature can reach, by its definition."""
-    by_prefix = {
-        "peak_rfd_ratio": (0, np.inf),
-        "ln_pct_peak_rfd": np.log([100 / step.MAX_SAMPLES, 100]),
-        "time_to_fore": (0, 0.5),
-        "time_to_total": (0, 0.5),
-    }
-    names = feature_names(features)
-    return np.array([by_prefix.get(name.rpartition("_")[0], (0, 1)) for name in names], float)
 
 
 def detect_steps(

@@ -1,11 +1,12 @@
 """Tuning, validating and fitting a foot strike angle model."""
 
 import warnings
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import cpu_count
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
@@ -16,11 +17,11 @@ from solekit.progress import Progress, silent
 from solekit.strike.assembly import with_confidence
 from solekit.strike.confidence import Confidence, Ranges
 from solekit.strike.examples import AnyDataset, Examples, gather_examples
+from solekit.strike.feature_sets import feature_names
 from solekit.strike.lessons import AUTO, NONE, Augmentation
 from solekit.strike.model import OUTPUTS, AboutStrike, StrikeModel, Validation, compiler_inputs
 from solekit.strike.scores import rmse, score
 from solekit.strike.shrinking import Shrinker, board_bytes
-from solekit.strike.steps import feature_names
 from solekit.strike.tuning import CANDIDATES, Recipe, folds_by_runner, tune
 from solekit_codegen import Model, tuned_size_bytes
 from solekit_device.features import FEATURE_SETS
@@ -182,10 +183,10 @@ def _fit_all(
     # Warnings are also recorded and dropped, as a forest resets the filters of every thread.
     with warnings.catch_warnings(record=True), threadpool_limits(1):
         warnings.simplefilter("ignore", ConvergenceWarning)  # stopping early regularises
-        parallel = Parallel(n_jobs=-1, prefer="threads", return_as="generator")
-        for fit in parallel(delayed(plan.fit)(examples, rows) for rows in subsets):
-            fits.append(fit)
-            progress("Fitting and validating", len(fits), len(subsets))
+        with ThreadPoolExecutor(cpu_count()) as threads:  # after an error, none is left running
+            for fit in threads.map(lambda rows: plan.fit(examples, rows), subsets):
+                fits.append(fit)
+                progress("Fitting and validating", len(fits), len(subsets))
     return fits
 
 

@@ -10,6 +10,8 @@ from pathlib import Path
 
 # The simulated hardware takes some, which leaves about a Pico's 230 KB. Objects are larger here.
 HEAP_BYTES = 256 * 1024
+# A new session that opens a terminal is controlled by it, and so ends if the host is killed.
+_ON_TERMINAL = ("/bin/sh", "-c", 'exec "$@" <>"$0" >&0 2>&0')
 _BOOT_SCRIPT = Path(__file__).parent / "onboard" / "boot.py"
 
 
@@ -27,6 +29,10 @@ class Processor:
         """Start again. Input that was not yet read is kept, as in a board's USB buffer."""
         self._stop()
         self._start(run_main=run_main)
+
+    def is_running_a_program(self) -> bool:
+        """Its REPL turns the terminal's signals off while it reads."""
+        return bool(termios.tcgetattr(self._console)[tty.LFLAG] & termios.ISIG)
 
     def interrupt(self) -> None:
         self._process.send_signal(signal.SIGINT)
@@ -50,9 +56,14 @@ class Processor:
 
         self.halted, alive = os.pipe()
         self._process = subprocess.Popen(
-            [*self._command, "main" if run_main else "repl"],
-            preexec_fn=lambda: os.login_tty(self._console),
-            pass_fds=(self._console, alive),
+            [
+                *_ON_TERMINAL,
+                os.ttyname(self._console),
+                *self._command,
+                "main" if run_main else "repl",
+            ],
+            start_new_session=True,
+            pass_fds=(alive,),
             env={},  # with no HOME, it keeps no history
         )
         os.close(alive)

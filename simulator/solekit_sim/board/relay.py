@@ -63,8 +63,10 @@ class Relay:
 
     def _take_from_host(self, data: bytes) -> None:
         running_raw_code = self._in_raw_repl and not self._recent.endswith(b">")
-        if _CTRL_C in data and running_raw_code and not self._reentering_raw_repl:
+        running_raw_code &= not self._reentering_raw_repl
+        if _CTRL_C in data and (running_raw_code or self._processor.is_running_a_program()):
             self._processor.interrupt()
+            data = data.replace(_CTRL_C, b"")
         self._to_board = data
 
     def _take_from_board(self, data: bytes) -> None:

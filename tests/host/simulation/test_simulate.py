@@ -12,7 +12,7 @@ from solekit.formats import read_insole
 from solekit.simulation.lab import simulate_lab
 from solekit.simulation.running import simulate_runners
 from solekit.strike.examples import gather_examples
-from solekit.strike.steps import feature_names
+from solekit.strike.feature_sets import feature_names
 
 
 def contents(folder):

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from solekit.errors import SolekitError
 from solekit.strike.examples import gather_examples
+from solekit.strike.feature_sets import feature_bounds, feature_names
 from solekit.strike.matching import MATCH_WITHIN_S, match_times
-from solekit.strike.steps import feature_bounds, feature_names
 from tests.host.strike.made_up import feature_table, only, with_forces
 
 times = st.lists(st.integers(0, 400).map(lambda n: n * 0.003), unique=True, max_size=15)

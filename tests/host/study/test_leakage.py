@@ -11,7 +11,7 @@ from sklearn.preprocessing import StandardScaler
 from solekit.augment import Augmenter
 from solekit.strike.copies import Copies
 from solekit.strike.examples import gather_examples
-from solekit.strike.steps import feature_bounds
+from solekit.strike.feature_sets import feature_bounds
 from solekit.study.design import design_study
 from solekit.study.journal import open_journal
 from solekit.study.procedures import tune_and_test

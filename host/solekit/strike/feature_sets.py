@@ -1,0 +1,25 @@
+"""What the host needs to know about the firmware's feature sets."""
+
+import numpy as np
+
+from solekit.errors import SolekitError
+from solekit_device import step
+from solekit_device.features import FEATURE_SETS, features_named
+
+
+def feature_names(features: str) -> list[str]:
+    if features not in FEATURE_SETS:
+        raise SolekitError(f"No feature set is called '{features}'. Use {', '.join(FEATURE_SETS)}.")
+    return list(features_named(features).names)
+
+
+def feature_bounds(features: str) -> np.ndarray:
+    """The (low, high) that each feature can reach, by its definition."""
+    by_prefix = {
+        "peak_rfd_ratio": (0, np.inf),
+        "ln_pct_peak_rfd": np.log([100 / step.MAX_SAMPLES, 100]),
+        "time_to_fore": (0, 0.5),
+        "time_to_total": (0, 0.5),
+    }
+    names = feature_names(features)
+    return np.array([by_prefix.get(name.rpartition("_")[0], (0, 1)) for name in names], float)
