@@ -76,10 +76,11 @@ def host_jobs(data: Path, folder: Path, scale: int) -> Iterator[Job]:
     trial, lift, seconds = "long/P01/LL_ASYM_1", f"{15 * scale} s", f"{30 * scale} s"
     standing = running / "raw/RBDS021static.txt.gz"
     lab_files = f"--markers markers.txt --plates forces.txt --standing {standing}"
+    people = "person" if scale == 1 else "people"
     aligner = "aligned/aligners/P01_left_auto.model"
     for line, size in {
         f"simulate run -o runners --seed 77 --runners {6 * scale}": runners,
-        f"simulate lab -o lab --seed 77 --participants {scale}": f"{scale} people",
+        f"simulate lab -o lab --seed 77 --participants {scale}": f"{scale} {people}",
         "inspect run.csv": minutes,
         "steps run.csv --model starter": minutes,
         f"sync {trial}.asc {trial}.c3d": lift,
@@ -88,7 +89,7 @@ def host_jobs(data: Path, folder: Path, scale: int) -> Iterator[Job]:
         "evaluate starter runners": runners,
         "adapt starter runners -o adapted.model": runners,
         "study runners -o study --quick --augment jit --model svm": runners,
-        "align lab -o aligned": f"{scale} people",
+        "align lab -o aligned": f"{scale} {people}",
         f"cop {trial}.asc --aligner {aligner} --markers {trial}.c3d --started-together": lift,
         "report run.csv": minutes,
         "check run.csv --port sim --model strike.model": minutes,
