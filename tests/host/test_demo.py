@@ -7,6 +7,7 @@ from solekit.demo import run_demo
 from solekit_sim.board import VirtualBoardError
 
 
+@pytest.mark.full
 def test_the_demo_shows_steps_angles_parity_and_its_report(solekit, tmp_path):
     done = solekit("demo", "--json", cwd=tmp_path)
     assert done.returncode == 0, done.stderr

@@ -118,6 +118,8 @@ def start(
     from solekit.board import starting
     from solekit.board.settings import new_session
 
+    if wrong := [block for block in silent or [] if block.count("-") != 1]:
+        raise SolekitError(f"--silent {wrong[0]} is no range of minutes. Write it like 5-7.")
     session = new_session(
         runner=runner,
         phase=phase,

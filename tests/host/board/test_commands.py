@@ -64,6 +64,7 @@ def test_board_serves_a_port_until_it_is_stopped():
     assert (listing.stdout.strip(), board.returncode) == ("ls :", 0)
 
 
+@pytest.mark.full
 def test_a_day_in_the_lab(wearer, solekit, simulated_runners, tmp_path):
     port = ["--port", wearer.port, "--json"]
     command = [sys.executable, "-m", "solekit", "calibrate", "--runner", "=R2", "--body-mass", "70"]

@@ -69,6 +69,7 @@ def test_a_strangers_main_is_replaced_only_on_request_and_is_kept(blank):
     ],
     ids=["does not load", "answers wrongly", "crashes"],
 )
+@pytest.mark.full
 def test_a_faulty_native_module_gives_way_unless_it_was_asked_for(wearer, monkeypatch, spoil):
     real, other = bundle.compile_module, shifted_starter(5)
 

@@ -204,6 +204,7 @@ def test_a_power_cut_loses_at_most_the_last_minute(wearer, recording):
     assert steps - 3 * SYNC_EVERY_MS / 1000 <= kept <= steps
 
 
+@pytest.mark.full
 def test_a_full_disk_stops_the_log_and_not_the_feedback(wearer, recording):
     with connect(wearer.port) as board:
         free_bytes = board.evaluate("identity()")["free_disk_bytes"]
@@ -265,6 +266,7 @@ def test_doctor_names_the_faulty_cells(wearer):
 
 
 @pytest.mark.parametrize("profile", ["pico", "esp32", "esp32-c3", "sixteen"])
+@pytest.mark.full
 def test_other_wirings_give_the_same_angles(wear, recording, profile, tmp_path):
     if profile == "sixteen":
         feet = "".join(
