@@ -8,6 +8,8 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
+SUPPLY_MV = 3300  # of every chip here, and so of the cells' dividers
+
 
 @dataclass(frozen=True)
 class Chip:

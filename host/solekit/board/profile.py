@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
-from solekit.board.chips import CHIPS, Chip
+from solekit.board.chips import CHIPS, SUPPLY_MV, Chip
 from solekit.errors import SolekitError
 from solekit.formats.names import plain_name
 from solekit.formats.toml import read_toml
@@ -19,7 +19,6 @@ _FOLDER = files("solekit.board") / "profiles"
 BUILT_IN = tuple(sorted(entry.name.removesuffix(".toml") for entry in _FOLDER.iterdir()))
 CELLS_A_FOOT = range(2, 17)
 _LONGEST_LAYOUT_BYTES = 1000  # it goes in one frame, with the names of runner and model
-_SUPPLY_MV = 3300
 _READINGS_A_MV = 1000 / 64  # an ESP32's readings are 64 microvolts each
 
 
@@ -104,7 +103,7 @@ class Profile(_ProfileFile):
         lowest, highest, supply = 0, 0xFFFF, 0xFFFF
         if chip.adc_range_mv:
             lowest, highest, supply = (
-                round(mv * _READINGS_A_MV) for mv in (*chip.adc_range_mv, _SUPPLY_MV)
+                round(mv * _READINGS_A_MV) for mv in (*chip.adc_range_mv, SUPPLY_MV)
             )
         circuit = json.dumps(
             [self.chip, self.cell_names, [(c["pin"], c["channel"]) for c in cells]]

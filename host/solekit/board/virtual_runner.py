@@ -9,7 +9,7 @@ import numpy as np
 
 from solekit.board.calibration import calibrate
 from solekit.board.calibration_fit import Pose
-from solekit.board.chips import CHIPS
+from solekit.board.chips import CHIPS, SUPPLY_MV
 from solekit.board.flashing import flash
 from solekit.board.ports import connect
 from solekit.board.profile import Profile
@@ -31,7 +31,6 @@ NAME = "simulated"
 
 _COP_X_FRAC = {"lifted": 0.5, "flat": 0.45, "heel": 0.15, "forefoot": 0.75}
 _POSE_SPEED = 10  # times real time: slow enough for the host to hear the pose out
-_SUPPLY_MV = 3300
 
 
 class VirtualRunner:
@@ -50,7 +49,7 @@ class VirtualRunner:
         self._board, self._profile = board, profile
         self._spread = spread or self._spread_evenly
         self._random = np.random.default_rng(seed)
-        wiring, range_mv = profile.wiring(), CHIPS[profile.chip].adc_range_mv or (0, _SUPPLY_MV)
+        wiring, range_mv = profile.wiring(), CHIPS[profile.chip].adc_range_mv or (0, SUPPLY_MV)
         self.circuit = Circuit(
             [(cell["pin"], cell["channel"]) for cell in wiring["cells"]],
             wiring["select_pins"],
@@ -58,7 +57,7 @@ class VirtualRunner:
         )
         # As a maker would, choose resistors that put the greatest load well inside the ADC's range.
         heaviest_n = max(self._spread(np.full(1, 600.0), np.full(1, x)).max() for x in (0.15, 0.75))
-        adc_range = (range_mv[0] / _SUPPLY_MV, range_mv[1] / _SUPPLY_MV)
+        adc_range = (range_mv[0] / SUPPLY_MV, range_mv[1] / SUPPLY_MV)
         narrow = adc_range[1] < 0.9  # then only a cell in the divider's upper leg will do
         drawn = Sensors.draw(len(profile.cells), self._random, heaviest_n * (3 if narrow else 1))
         self.sensors = replace(drawn, adc_range=adc_range, rising=drawn.rising | narrow)
