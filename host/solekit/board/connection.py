@@ -122,8 +122,6 @@ class Board:
 
     def start(self) -> dict[str, Any]:
         """Reboot into the firmware, and return its status."""
-        if not self._transport.in_raw_repl:
-            self.reset()
         if not self.evaluate(f"describe({ACTIVE_PATH!r})"):
             raise not_flashed(self)
         self.leave()
