@@ -64,11 +64,11 @@ def cases(public_data: Path, *, trees: int = 30, depth: int = 8) -> Iterator[Cas
         X, some = _single(scale(X[:, :10])), np.random.default_rng(0).permutation(len(X))[:300]
         svr = SVR(epsilon=0).fit(X[some], scale(y[some, 0]))
         yield Case("svr", f"SVR, {len(svr.support_)} vectors", name, svr, X)
+    X, y = sets["running"]
+    sets["running, every 14th step"] = X[::14], y[::14]  # few rows make ragged trees
     for name, (X, y) in sets.items():
-        X, forest = (
-            _single(X[:, :10]),
-            RandomForestRegressor(trees, max_depth=depth, random_state=0),
-        )
+        X = _single(X[:, :10])
+        forest = RandomForestRegressor(trees, max_depth=depth, random_state=0)
         yield Case("forest", f"Forest {trees} x {depth}", name, forest.fit(X, y[:, 0]), X)
 
 

@@ -22,7 +22,7 @@ _STAGE_CODE_BYTES = {
     "inputs": 550,
     "units": 750,
     "kernels": 1800,
-    "forest": 750,
+    "forest": 800,
     "projection": 2100,
 }
 _VALUE_CODE_BYTES = 55  # for each input of a layer, up to the 32 that are unrolled

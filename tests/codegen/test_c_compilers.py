@@ -9,6 +9,7 @@ import pytest
 from solekit_codegen import TARGETS, export
 from solekit_codegen.toolchain.emulator import emulate
 from solekit_codegen.toolchain.zig import BASE_ADDRESS, HERE, read_image
+from tests.codegen.random_forests import FORESTS, named_forest
 from tests.codegen.random_models import every_stage
 from tests.codegen.running import assert_same_bits, awkward_rows, in_cpython
 
@@ -33,6 +34,20 @@ int main(void)
         narrow_predict(x, y[0]);
         wide_predict(x, y[1]);
         doubles_predict(x, y[2]);
+        fwrite(y, sizeof y, 1, stdout);
+    }
+    return 0;
+}
+"""
+ONE_MODEL = """
+#include <stdio.h>
+#include "model.h"
+
+int main(void)
+{
+    float x[MODEL_INPUTS], y[MODEL_OUTPUTS];
+    while (fread(x, sizeof x, 1, stdin)) {
+        model_predict(x, y);
         fwrite(y, sizeof y, 1, stdout);
     }
     return 0;
@@ -66,6 +81,20 @@ def compile_in(sources, unavailable):
     return run
 
 
+@pytest.fixture
+def built_by_gcc(compile_in, tmp_path):
+    script = tmp_path / "image.ld"
+    script.write_text((HERE / "image.ld").read_text().replace("BASE_ADDRESS", hex(BASE_ADDRESS)))
+
+    def build(source, name, *flags):
+        linking = ["-ffreestanding", "-nostdlib", f"-T{script}", f"-Wl,-e,{name}_predict", "-lgcc"]
+        compile_in("arm-none-eabi-gcc", "-std=c99", *flags, source, *linking, "-o", tmp_path / name)
+        return read_image(tmp_path / name)
+
+    return build
+
+
+NO_HIGH_REGISTERS = "-ffixed-r8 -ffixed-r9 -ffixed-r10 -ffixed-r11"
 UBSAN = "-fsanitize=undefined,float-cast-overflow -fsanitize-undefined-trap-on-error"
 
 
@@ -96,15 +125,28 @@ def test_three_models_in_one_program(command, sources, compile_in, tmp_path):
 
 @pytest.mark.parametrize("level", ["-O0", "-O2", "-Os"])
 @pytest.mark.parametrize(("target", "flags"), [("cortex-m0plus", M0), ("cortex-m4f", M4)])
-def test_gcc_for_cortex_m_with_no_c_library(target, flags, level, sources, compile_in, tmp_path):
+def test_gcc_for_cortex_m_with_no_c_library(target, flags, level, sources, built_by_gcc):
     _, rows, expected = sources
-    script = tmp_path / "image.ld"
-    script.write_text((HERE / "image.ld").read_text().replace("BASE_ADDRESS", hex(BASE_ADDRESS)))
     for name in ("narrow", "wide"):
-        linking = ["-ffreestanding", "-nostdlib", f"-T{script}", f"-Wl,-e,{name}_predict", "-lgcc"]
-        image = tmp_path / name
-        compile_in(
-            "arm-none-eabi-gcc", "-std=c99", *flags, level, f"{name}.c", *linking, "-o", image
-        )
-        run = emulate(read_image(image), TARGETS[target], rows, expected[name].shape[1])
+        image = built_by_gcc(f"{name}.c", name, *flags, level)
+        run = emulate(image, TARGETS[target], rows, expected[name].shape[1])
         assert_same_bits(run.outputs, expected[name])
+
+
+@pytest.mark.parametrize("name", FORESTS)
+def test_every_layout_of_trees(name, compile_in, built_by_gcc, tmp_path):
+    model, X, max_error = named_forest(name)
+    for backend in ("c", "python"):
+        export(model, X, tmp_path, backend, "x64", max_error=max_error, emulate=False)
+    source, rows = tmp_path / "model.c", awkward_rows(X, count=20)
+    expected = in_cpython(tmp_path / "model.py", rows, model.n_outputs)
+    for options in ("-O0", "-O2 -fno-omit-frame-pointer", f"-Os {NO_HIGH_REGISTERS}"):
+        image = built_by_gcc(source, "model", *M0, *options.split())
+        run = emulate(image, TARGETS["cortex-m0plus"], rows, model.n_outputs)
+        assert_same_bits(run.outputs, expected)
+
+    (tmp_path / "main.c").write_text(ONE_MODEL)
+    for command in (f"gcc -std=c99 -O1 {UBSAN} -fsanitize=address", "clang -xc++ -O2"):
+        compile_in(*command.split(), tmp_path / "main.c", source, "-o", tmp_path / "program")
+        output = subprocess.check_output(tmp_path / "program", input=rows.astype("f4").tobytes())
+        assert_same_bits(np.frombuffer(output, np.float32).reshape(expected.shape), expected)

@@ -71,6 +71,18 @@ class TreeEnsemble:
             owner[self.left[splits]] = owner[self.right[splits]] = owner[splits]
         return owner
 
+    def depth_first(self) -> np.ndarray:
+        """All nodes, tree by tree: each split, then what is left of it, then what is right."""
+        splits = [level[self.feature[level] != LEAF] for level in self.levels()]
+        size, place = np.ones((2, self.feature.size), int)
+        for level in reversed(splits):
+            size[level] += size[self.left[level]] + size[self.right[level]]
+        place[self.roots] = np.cumsum(size[self.roots]) - size[self.roots]
+        for level in splits:
+            place[self.left[level]] = place[level] + 1
+            place[self.right[level]] = place[level] + 1 + size[self.left[level]]
+        return np.argsort(place)
+
     def leaves(self, x: np.ndarray) -> np.ndarray:
         """The node that each row reaches in each tree: (rows, trees)."""
         with np.errstate(over="ignore"):
