@@ -1,6 +1,6 @@
 """Integers that stand for floats in a tree's comparisons, without changing any branch.
 
-Each input becomes a key, and each split a test. A row goes right where its key is at least the test.
+Each input becomes a key, and each split a test. A row goes right if its key is at least the test.
 """
 
 from dataclasses import dataclass

@@ -42,20 +42,26 @@ def native_module(files: dict[str, str], processor: Processor) -> bytes:
 
 
 def python_module(source: str, processor: Processor) -> bytes:
+    try:
+        return precompiled("model.py", source, processor.architecture, "-O3")
+    except SyntaxError as error:
+        raise CodegenError(
+            f"MicroPython cannot compile this model ({error.msg.splitlines()[-1]}). "
+            "Use the c back end, or a smaller model."
+        ) from None
+
+
+def precompiled(file_name: str, source: str, architecture: str, *options: str) -> bytes:
+    """What mpy-cross makes of `source`. Its complaint is raised as a `SyntaxError`."""
     with TemporaryDirectory() as scratch:
-        (Path(scratch) / "model.py").write_text(source, encoding="utf-8")
-        heap_bytes = 2_000_000 + 16 * len(source)
-        options = [f"-march={processor.architecture}", "-O3", "-X", f"heapsize={heap_bytes}"]
-        process = mpy_cross.run(
-            *options, "model.py", cwd=scratch, stderr=subprocess.PIPE, text=True
-        )
+        path = Path(scratch, file_name)
+        path.write_text(source, encoding="utf-8")
+        options += (f"-march={architecture}", "-X", f"heapsize={2_000_000 + 16 * len(source)}")
+        process = mpy_cross.run(*options, file_name, cwd=scratch, stderr=subprocess.PIPE, text=True)
         _, complaint = process.communicate()
         if process.returncode:
-            raise CodegenError(
-                f"MicroPython cannot compile this model ({complaint.strip().splitlines()[-1]}). "
-                "Use the c back end, or a smaller model."
-            )
-        return (Path(scratch) / "model.mpy").read_bytes()
+            raise SyntaxError(complaint.strip())
+        return path.with_suffix(".mpy").read_bytes()
 
 
 def _number(value: int) -> bytes:

@@ -1,14 +1,10 @@
 """A model's code for a board. Compiling only translates: a model is made small in training."""
 
-import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from tempfile import TemporaryDirectory
-
-import mpy_cross
 
 from solekit.board.chips import CHIPS
 from solekit.board.profile import load_profile
@@ -17,6 +13,7 @@ from solekit.errors import SolekitError
 from solekit.outputs import staged_folder
 from solekit.strike.model import AboutStrike
 from solekit_codegen import ARCHITECTURES, BACKENDS, TARGETS, CodegenError, build_module, export
+from solekit_codegen.toolchain.mpy import precompiled
 
 FIRMWARE_HEAP_BYTES = 100_000  # with its machine code, and room to work in
 # The error is measured on the typical rows only, so the rest of the tolerance is kept in hand.
@@ -89,13 +86,7 @@ def compile_module(model: AnyModel, backend: str, architecture: str) -> bytes:
 @cache
 def compile_firmware_module(source: Path, architecture: str) -> bytes:
     """Always on the host: the viper compiler in a board's own MicroPython may be faulty."""
-    with TemporaryDirectory() as scratch:
-        output = Path(scratch) / "module.mpy"
-        options = [f"-march={architecture}", "-s", source.name, "-o", str(output)]
-        process = mpy_cross.run(*options, str(source), stderr=subprocess.PIPE, text=True)
-        if (complaint := process.communicate()[1]) or process.returncode:
-            raise SolekitError(f"{source.name} does not compile for {architecture}: {complaint}")
-        return output.read_bytes()
+    return precompiled(source.name, source.read_text(encoding="utf-8"), architecture)
 
 
 def best_backend(architecture: str) -> str:
