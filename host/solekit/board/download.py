@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from solekit.board.connection import sha256
-from solekit.board.logs import BoardLog, parse_log
+from solekit.board.logs import BoardLog, parse_header, parse_log
 from solekit.board.ports import Port, connect
 from solekit.errors import SolekitError
 from solekit.formats import write_insole
@@ -49,7 +49,7 @@ def download(
 
 def _save(content: bytes, number: str, parent: Path) -> Downloaded:
     try:
-        session = parse_log(content, number).header["settings"]["session"]
+        session = parse_header(content, number)["settings"]["session"]
         labels = [session["date"], session["runner"], session["phase"]]
     except SolekitError:
         labels = []

@@ -32,17 +32,23 @@ class BoardLog:
     lost_bytes: int  # after the last sound record
 
 
+def parse_header(content: bytes, name: str) -> Mapping[str, Any]:
+    payloads = (payload for kind, payload, _ in _records(content) if kind == records.HEADER)
+    if (payload := next(payloads, None)) is None:
+        raise SolekitError(f"{name} is not a solekit log, or was cut before its first record.")
+    header = json.loads(payload)
+    if header["version"] > records.VERSION:
+        raise SolekitError(f"{name} was written by a later solekit. Update solekit to read it.")
+    return header
+
+
 def parse_log(content: bytes, name: str) -> BoardLog:
     """Everything up to the first record that is cut or damaged."""
+    header = parse_header(content, name)
     payloads: dict[int, list[bytes]] = defaultdict(list)
     end = 0
     for kind, payload, end in _records(content):  # noqa: B007 - the last `end` is wanted
         payloads[kind].append(payload)
-    if not payloads[records.HEADER]:
-        raise SolekitError(f"{name} is not a solekit log, or was cut before its first record.")
-    header = json.loads(payloads[records.HEADER][0])
-    if header["version"] > records.VERSION:
-        raise SolekitError(f"{name} was written by a later solekit. Update solekit to read it.")
 
     manifest, session = header["manifest"], header["settings"]["session"]
     model = manifest["models"]["strike"]
