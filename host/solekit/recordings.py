@@ -11,6 +11,8 @@ from solekit.layouts import Layout
 
 Floats = NDArray[np.float64]
 
+GRAVITY_M_S2 = 9.81  # for a person's weight
+
 Side = Literal["left", "right"]
 SIDES: tuple[Side, Side] = ("left", "right")
 

@@ -6,11 +6,11 @@ import numpy as np
 
 from solekit.align.insole import Insole
 from solekit.align.table import InputTable
+from solekit.recordings import GRAVITY_M_S2
 from solekit_codegen.description import Affine
 from solekit_device.pressure import WEIGHT_ONE
 
 _STEPS_PER_MM = 64  # so positions within 256 mm of the insole's middle fit the table
-_GRAVITY_M_S2 = 9.81
 _EXPLAINED_VARIANCE = 0.9
 _MOST_COMPONENTS = 30  # more would be the noise of a large grid of cells
 
@@ -68,6 +68,6 @@ def _with_cop(insole: Insole, *, forces: list[np.ndarray], active: list[np.ndarr
         first_count_row=2 + len(forces),
         active_cn=np.rint(100 * insole.active_n).astype(np.int32),
     )
-    half_weight_cn = 100 * _GRAVITY_M_S2 * insole.body_mass_kg / 2
+    half_weight_cn = 100 * GRAVITY_M_S2 * insole.body_mass_kg / 2
     units = [_STEPS_PER_MM] * 2 + [half_weight_cn] * len(forces) + [row.sum() for row in active]
     return InputSet(table, Affine(1 / np.array(units), np.pad(middle_mm, (0, len(units) - 2))))

@@ -11,7 +11,7 @@ from solekit.align.prepare import FootData, FootTrial
 from solekit.align.protocol import Tested
 from solekit.align.saved import AlignerAbout
 from solekit.model_file import StoredModel, typical_rows
-from solekit.recordings import Floats
+from solekit.recordings import GRAVITY_M_S2, Floats
 
 _HEAVIEST_BODY_WEIGHTS = 4.0  # on one foot, as in fast running
 
@@ -59,5 +59,5 @@ def _extreme_frames(foot: FootData) -> Floats:
     outermost = np.eye(cells)[[*insole.positions_mm.argmin(0), *insole.positions_mm.argmax(0)]]
     patterns = np.vstack([outermost, insole.regions, np.ones(cells)])
     patterns /= patterns.sum(axis=1, keepdims=True)
-    heaviest_n = _HEAVIEST_BODY_WEIGHTS * 9.81 * insole.body_mass_kg
+    heaviest_n = _HEAVIEST_BODY_WEIGHTS * GRAVITY_M_S2 * insole.body_mass_kg
     return np.vstack([patterns * total_n for total_n in (30.0, heaviest_n / 4, heaviest_n)])

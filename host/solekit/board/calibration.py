@@ -17,8 +17,8 @@ from solekit.board.settings import (
 )
 from solekit.board.watching import fresh_readings
 from solekit.errors import SolekitError
+from solekit.recordings import GRAVITY_M_S2
 
-_GRAVITY_M_S2 = 9.81
 _BODY_MASS_KG = (15, 250)
 _POSE_S = 1.5
 
@@ -46,7 +46,7 @@ def calibrate(
             date=datetime.date.today(),
             body_mass_kg=body_mass_kg,
             circuit=profile.wiring()["circuit"],
-            cells=fit_cells(profile, readings, body_mass_kg * _GRAVITY_M_S2),
+            cells=fit_cells(profile, readings, body_mass_kg * GRAVITY_M_S2),
         )
         if before.session and before.session.runner == session.runner:
             session = before.session.model_copy(update={"date": session.date})
