@@ -68,7 +68,7 @@ class AboutStrike(BaseModel):
             return None
         return (
             f"Unvalidated: this model was fitted to {latest.origin} insoles. "
-            "`solekit adapt` fits it to a real one."
+            "Run solekit adapt to fit it to a real one."
         )
 
     @model_validator(mode="after")
