@@ -72,7 +72,7 @@ class TreeEnsemble:
         return owner
 
     def depth_first(self) -> np.ndarray:
-        """All nodes, tree by tree: each split, then what is left of it, then what is right."""
+        """All nodes, tree by tree: each split, then its left branch, then its right."""
         splits = [level[self.feature[level] != LEAF] for level in self.levels()]
         size, place = np.ones((2, self.feature.size), int)
         for level in reversed(splits):

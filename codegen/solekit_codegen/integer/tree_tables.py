@@ -23,6 +23,7 @@ from solekit_codegen.integer.stage import records
 from solekit_codegen.integer.tree_keys import Tests
 
 _BLOCK_DEPTH = 3
+_N_SHAPES, _SHAPE_BYTES = 25, 16
 _SHAPE_BITS = 6
 _MAX_HEAP_DEPTH = 11  # the loop over the trees must stay within a short branch on Thumb
 _SIZE_FOR_SPEED = 1.1  # heaps are faster: one block less on the longest path is worth this size
@@ -54,17 +55,23 @@ class _Cut:
 
 
 def lay_out(trees: TreeEnsemble, tests: Tests, leaf_links: np.ndarray) -> Layout:
+    """The tables, with heaps of the best depth. `leaf_links` is negative at each leaf."""
     cutter = _Cutter(trees, tests, leaf_links)
-    cuts = [cutter.cut(depth) for depth in range(min(cutter.depth.max(), _MAX_HEAP_DEPTH) + 1)]
+    deepest = cutter.depth.max()
+    cuts = [
+        cutter.cut(depth, cutter.leaf_link) for depth in range(min(deepest, _MAX_HEAP_DEPTH) + 1)
+    ]
 
     def blocks_crossed(cut: _Cut) -> int:
-        return math.ceil((cutter.depth.max() - cut.heap_depth) / _BLOCK_DEPTH)
+        return math.ceil((deepest - cut.heap_depth) / _BLOCK_DEPTH)
 
-    cut = min(cuts, key=lambda cut: cut.size_bytes * _SIZE_FOR_SPEED ** blocks_crossed(cut))
+    cut = min(cuts, key=lambda cut: math.log(cut.size_bytes, _SIZE_FOR_SPEED) + blocks_crossed(cut))
     return Layout(cut.heap_depth, cut.block_link, blocks_crossed(cut) > 1, cutter.tables(cut))
 
 
 class _Cutter:
+    """What every cut needs to know about the nodes, worked out once."""
+
     def __init__(self, trees: TreeEnsemble, tests: Tests, leaf_links: np.ndarray) -> None:
         self.trees, self.tests, self.leaf_links = trees, tests, leaf_links
         self.is_split, self.owner = trees.feature != LEAF, trees.owners()
@@ -85,35 +92,27 @@ class _Cutter:
         for _ in range(_BLOCK_DEPTH):
             self.n_tests = self.is_split * (1 + self.n_tests[self.children].sum(axis=1))
 
-    def cut(self, heap_depth: int) -> _Cut:
+    def cut(self, heap_depth: int, block_link: np.dtype) -> _Cut:
+        """The blocks get wider links than `block_link` if those do not reach."""
         below = self.depth[self.splits] - heap_depth
         roots = self.splits[(below >= 0) & (below % _BLOCK_DEPTH == 0)]
-        from_heap, n_tests = self.depth[roots] == heap_depth, self.n_tests[roots]
-        above = roots
+        positions, n_words = self._positions(self.n_tests[roots], block_link)
+        first_of_tree = np.searchsorted(self.owner[roots], np.arange(self.trees.width))
+        tree_positions = np.append(positions, 0)[first_of_tree]
+
+        position_of, above = np.zeros(self.is_split.size, int), roots
+        position_of[roots] = positions
         for _ in range(_BLOCK_DEPTH):
             above = self.parent[above]
-
-        block_link = self.leaf_link
-        while True:
-            # One block's links and the next one's inputs share a word where they can.
-            between = np.append(0, block_link.itemsize * (n_tests + 1))
-            between[:-1] += self.input_bytes * n_tests
-            positions = np.cumsum(-(-between // 4) + np.append(0, n_tests))
-            positions, n_words = positions[:-1], int(positions[-1])
-            tree_positions = np.append(positions, 0)[
-                np.searchsorted(self.owner[roots], np.arange(self.trees.width))
-            ]
-            position_of = np.zeros(self.is_split.size, int)
-            position_of[roots] = positions
-            origins = np.where(from_heap, tree_positions[self.owner[roots]], position_of[above])
-            distances = positions - origins
-            if (needed := self._link_type(distances[~from_heap])).itemsize <= block_link.itemsize:
-                break
-            block_link = needed
+        from_heap = self.depth[roots] == heap_depth
+        origins = np.where(from_heap, tree_positions[self.owner[roots]], position_of[above])
+        distances = positions - origins
+        if (needed := self._link_type(distances[~from_heap])).itemsize > block_link.itemsize:
+            return self.cut(heap_depth, needed)
 
         heap_link = self._link_type(distances[from_heap])
         heap_bytes = self.trees.width * 2**heap_depth * (4 + self.input_bytes + heap_link.itemsize)
-        size_bytes = heap_bytes + 4 * n_words + 16 * min(25, roots.size)
+        size_bytes = heap_bytes + 4 * n_words + _SHAPE_BYTES * min(_N_SHAPES, roots.size)
         return _Cut(
             heap_depth,
             heap_link,
@@ -131,8 +130,8 @@ class _Cutter:
         if cut.roots.size:
             nodes, exits = self._heaps(cut.roots, _BLOCK_DEPTH)
             offsets = self._offsets(nodes, exits, cut.block_link)
-            full = self.is_split[nodes] @ 2 ** np.arange(nodes.shape[1])
-            _, examples, shapes = np.unique(full, return_index=True, return_inverse=True)
+            splitting = self.is_split[nodes] @ 2 ** np.arange(nodes.shape[1])
+            _, examples, shapes = np.unique(splitting, return_index=True, return_inverse=True)
             # The shapes form one heap, whose first level is numbered from their count.
             links[cut.roots] = cut.distances << _SHAPE_BITS | examples.size + shapes
             levels = np.split(offsets[examples], 2 ** np.arange(_BLOCK_DEPTH + 1), axis=1)
@@ -149,6 +148,13 @@ class _Cutter:
         if self.tests.inputs is not None:
             fields["input"] = self.tests.inputs[nodes]
         return {"heaps": records(**fields), **tables}
+
+    def _positions(self, n_tests: np.ndarray, link: np.dtype) -> tuple[np.ndarray, int]:
+        """Of each block's first test, and of the end. Its inputs follow the last block's links."""
+        between_bytes = np.append(0, link.itemsize * (n_tests + 1))
+        between_bytes[:-1] += self.input_bytes * n_tests
+        positions = np.cumsum(np.append(0, n_tests) + (between_bytes + 3) // 4)
+        return positions[:-1], int(positions[-1])
 
     def _heaps(self, roots: np.ndarray, depth: int) -> tuple[np.ndarray, np.ndarray]:
         """The node at each place of the heaps under `roots`, and the nodes that they lead to."""
