@@ -11,7 +11,7 @@ from solekit_codegen.toolchain.zig import build_image
 
 # Every module stays loaded, so each one is also run beside the others.
 REPLAY = """
-import sys
+import micropython
 from array import array
 
 for name, n_inputs, n_outputs in {jobs!r}:
@@ -19,18 +19,22 @@ for name, n_inputs, n_outputs in {jobs!r}:
     x, y = array("f", [0] * n_inputs), array("f", [0] * n_outputs)
     with open(name + ".x", "rb") as rows, open(name + ".y", "wb") as results:
         while rows.readinto(x):
+            if {heap_locked}:
+                micropython.heap_lock()
             predict(x, y)
+            if {heap_locked}:
+                micropython.heap_unlock()
             results.write(y)
 """
 
 
-def in_micropython(command, folder, jobs):
+def in_micropython(command, folder, jobs, *, heap_locked=False):
     """`jobs` maps a module's name to its file's bytes, its rows and its number of outputs."""
     for name, (module, X, _) in jobs.items():
         (folder / f"{name}.mpy").write_bytes(module)
         X.astype(np.float32).tofile(folder / f"{name}.x")
     listed = [(name, X.shape[1], n_outputs) for name, (_, X, n_outputs) in jobs.items()]
-    run_script(command, folder, REPLAY.format(jobs=listed))
+    run_script(command, folder, REPLAY.format(jobs=listed, heap_locked=heap_locked))
     return {
         name: np.fromfile(folder / f"{name}.y", np.float32).reshape(-1, n_outputs)
         for name, _, n_outputs in listed

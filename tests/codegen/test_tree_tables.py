@@ -62,13 +62,16 @@ def test_c(name, target, tmp_path):
     ("interpreter", "architecture"),
     [("micropython", "x64"), pytest.param("micropython_arm", "armv6m", marks=pytest.mark.full)],
 )
-def test_viper(interpreter, architecture, request, tmp_path):
+@pytest.mark.parametrize("backend", ["python", "c"])
+def test_inside_micropython_with_no_allocation(
+    backend, interpreter, architecture, request, tmp_path
+):
     jobs, models = {}, {}
     for number, (model, X, max_error) in enumerate(map(named_forest, FORESTS)):
-        module, _ = build_module(model, X, "python", architecture, max_error=max_error)
+        module, _ = build_module(model, X, backend, architecture, max_error=max_error)
         jobs[f"forest{number}"] = module, tried_rows(X), model.n_outputs
         models[f"forest{number}"] = model
-    results = in_micropython(request.getfixturevalue(interpreter), tmp_path, jobs)
+    results = in_micropython(request.getfixturevalue(interpreter), tmp_path, jobs, heap_locked=True)
     for name, predicted in results.items():
         assert_same_leaves(predicted, models[name], jobs[name][1])
 
