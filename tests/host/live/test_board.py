@@ -101,15 +101,27 @@ def test_a_board_that_cannot_measure_says_why(board, tmp_path):
         view_board(board.port, band=Band())
 
 
+# A shell's & ignores Ctrl-C. `preexec_fn` could undo that, but may deadlock beside threads.
+INTERRUPTIBLE = """
+import runpy, signal
+signal.signal(signal.SIGINT, signal.default_int_handler)
+runpy.run_module("solekit", run_name="__main__")
+"""
+
+
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
 def test_no_ending_of_the_command_loses_a_step(board, tmp_path, ending):
-    command = [sys.executable, "-m", "solekit", "live", "--port", board.port, "--record", "--json"]
-    with subprocess.Popen(
-        command,
-        cwd=tmp_path,
-        stdout=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a shell's & ignores it
-    ) as process:
+    command = [
+        sys.executable,
+        "-c",
+        INTERRUPTIBLE,
+        "live",
+        "--port",
+        board.port,
+        "--record",
+        "--json",
+    ]
+    with subprocess.Popen(command, cwd=tmp_path, stdout=subprocess.PIPE) as process:
         try:
             assert json.loads(process.stdout.readline())["url"].startswith("http://127.0.0.1:")
             board.send_steps(steps_at([5] * 7))
