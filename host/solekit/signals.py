@@ -29,10 +29,16 @@ def gaps(time_s: Floats, values: Floats, *, longer_than_s: float) -> tuple[Float
     return present_s[before], present_s[before + 1]
 
 
-def sampled_at(new_time_s: Floats, time_s: Floats, values: Floats) -> Floats:
-    """Linear interpolation of each column, NaN outside the times given and next to a NaN."""
+def sampled_at(
+    new_time_s: Floats, time_s: Floats, values: Floats, *, hold_ends: bool = False
+) -> Floats:
+    """Linear interpolation of each column, NaN next to a NaN.
+
+    Outside the times given it is NaN too or, with `hold_ends`, the first or the last value.
+    """
+    outside = None if hold_ends else np.nan
     columns = values.reshape(len(values), -1).T
-    sampled = [np.interp(new_time_s, time_s, column, np.nan, np.nan) for column in columns]
+    sampled = [np.interp(new_time_s, time_s, column, outside, outside) for column in columns]
     return np.stack(sampled, axis=-1).reshape(*np.shape(new_time_s), *values.shape[1:])
 
 

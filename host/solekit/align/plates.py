@@ -55,7 +55,7 @@ def _zero_lag(load: Floats, cutoff_hz: float, rate_hz: float) -> Floats:
     known, index = np.isfinite(load.sum(axis=1)), np.arange(len(load), dtype=float)
     if not known.any():
         return load
-    bridged = np.column_stack([np.interp(index, index[known], column) for column in load[known].T])
+    bridged = sampled_at(index, index[known], load[known], hold_ends=True)
     sections = signal.butter(2, cutoff_hz, fs=rate_hz, output="sos")
     settling = min(round(3 * rate_hz / cutoff_hz), len(load) - 1)
     smooth = signal.sosfiltfilt(sections, bridged, axis=0, padlen=settling)

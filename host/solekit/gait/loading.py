@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from solekit.recordings import Floats, Foot
+from solekit.signals import sampled_at
 
 # Most midfoot and forefoot strikes have no impact peak. Where there is one, it comes at about
 # this part of the stance, which therefore stands in for it.
@@ -31,7 +32,7 @@ def loading(foot: Foot, steps: pd.DataFrame) -> pd.DataFrame:
     )
 
     # A preload would pull the centre of pressure towards itself. It shows just before landing.
-    in_air = _at(start_s - 0.05, time_s, sums)
+    in_air = sampled_at(start_s - 0.05, time_s, sums, hold_ends=True)
     preloaded = (baseline_n > 0) & (in_air[:, 0] > 0)
     preload = (
         in_air * np.where(preloaded, baseline_n / np.where(preloaded, in_air[:, 0], 1), 0)[:, None]
@@ -40,7 +41,10 @@ def loading(foot: Foot, steps: pd.DataFrame) -> pd.DataFrame:
 
     def integral(first: float, last: float) -> Floats:
         """Force and its two moments, integrated over a part of each stance."""
-        before, after = (_at(start_s + part * duration_s, time_s, areas) for part in (first, last))
+        before, after = (
+            sampled_at(start_s + part * duration_s, time_s, areas, hold_ends=True)
+            for part in (first, last)
+        )
         return after - before - preload * ((last - first) * duration_s)[:, None]
 
     whole, landing, leaving = integral(0, 1), integral(0, IMPACT_AT), integral(1 - IMPACT_AT, 1)
@@ -61,7 +65,3 @@ def loading(foot: Foot, steps: pd.DataFrame) -> pd.DataFrame:
         dict(zip((*FORCE_COLUMNS, *COP_COLUMNS), measures, strict=True)), steps.index
     )
     return table.mask(steps["quality"] == "gap")
-
-
-def _at(times_s: Floats, time_s: Floats, columns: Floats) -> Floats:
-    return np.column_stack([np.interp(times_s, time_s, column) for column in columns.T])

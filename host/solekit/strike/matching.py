@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from solekit.recordings import SIDES
+from solekit.signals import nearest
 
 MATCH_WITHIN_S = 0.05  # wide enough for labels from markers, and far less than a stride
 UNMATCHED = -1
@@ -25,8 +26,8 @@ def match_times(label_s: np.ndarray, step_s: np.ndarray) -> tuple[np.ndarray, np
     """Positions in `label_s` and in the ascending `step_s`. A step goes to its nearest label."""
     if not len(step_s):
         return np.empty(0, int), np.empty(0, int)
-    nearest = np.searchsorted((step_s[:-1] + step_s[1:]) / 2, label_s)
-    distance_s = np.abs(step_s[nearest] - label_s)
+    candidates = nearest(label_s, step_s)
+    distance_s = np.abs(step_s[candidates] - label_s)
     close = np.argsort(distance_s, kind="stable")[: np.count_nonzero(distance_s <= MATCH_WITHIN_S)]
-    partners, closest = np.unique(nearest[close], return_index=True)
+    partners, closest = np.unique(candidates[close], return_index=True)
     return close[closest], partners

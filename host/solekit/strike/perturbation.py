@@ -8,6 +8,7 @@ from scipy.signal import lfilter
 
 from solekit.layouts import load_layout
 from solekit.recordings import Foot
+from solekit.signals import sampled_at
 from solekit_device.resampler import MAX_FORCE_CN
 
 # Each copy of a foot's recording draws one sensor from these.
@@ -54,7 +55,9 @@ class Run:
         present = ~np.isnan(zones_n.sum(axis=1))
         time_s, zones_n = foot.time_s[present], zones_n[present]
         clock_s = np.diff(time_s, prepend=time_s[0]).clip(max=_LONGEST_PAUSE_S).cumsum()
-        even_n = _interpolate(np.arange(0, clock_s[-1], 1 / rate_hz), clock_s, zones_n)
+        even_n = sampled_at(
+            np.arange(0, clock_s[-1], 1 / rate_hz), clock_s, zones_n, hold_ends=True
+        )
         contact_time_s = np.interp(strikes.contact_time_s, time_s, clock_s)
         return Run(
             rate_hz,
@@ -86,7 +89,7 @@ def perturb(run: Run, rng: np.random.Generator) -> Run:
 
     pace, phase_s = _factor(rng, _PACE_SD), rng.uniform(0, 1 / run.rate_hz)
     read_at_s = np.arange(phase_s, run.time_s[-1], pace / run.rate_hz)
-    zones_n = _interpolate(read_at_s, run.time_s, zones_n)
+    zones_n = sampled_at(read_at_s, run.time_s, zones_n, hold_ends=True)
 
     zones_n *= _factor(rng, _GAIN_SD) * np.array([_factor(rng, _ZONE_GAIN_SD) for _ in range(2)])
     zones_n += rng.normal(0, rng.uniform(0, _MOST_NOISE_N), zones_n.shape)
@@ -110,7 +113,7 @@ def steepen(run: Run, rng: np.random.Generator) -> Run:
     # The foot has caught up by the time it pushes off.
     remaining = np.interp(elapsed_s / strikes.stance_duration_s[step], (0.2, 0.8), (1, 0))
     earlier_s = time_s - np.minimum(delay_s[step] * remaining, elapsed_s)
-    share = _fore_share(_interpolate(earlier_s, time_s, run.zones_n))
+    share = _fore_share(sampled_at(earlier_s, time_s, run.zones_n, hold_ends=True))
 
     fsa_deg = strikes.fsa_deg + _ROLL_DEG_S * delay_s
     steeper = Strikes(strikes.contact_time_s, strikes.stance_duration_s, fsa_deg)
@@ -130,7 +133,3 @@ def _with_share(zones_n: np.ndarray, share: np.ndarray) -> np.ndarray:
     """The same total force, with this share of the load on the forefoot."""
     moved_n = (share.clip(0, 1) - _fore_share(zones_n)) * zones_n.clip(0).sum(axis=1)
     return zones_n + np.outer(moved_n, (-1, 1))
-
-
-def _interpolate(at_s: np.ndarray, time_s: np.ndarray, zones_n: np.ndarray) -> np.ndarray:
-    return np.column_stack([np.interp(at_s, time_s, zone_n) for zone_n in zones_n.T])
