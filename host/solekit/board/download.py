@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from solekit.board.connection import sha256
-from solekit.board.logs import BoardLog, parse_header, parse_log
+from solekit.board.logs import LOG_FILE, BoardLog, parse_header, parse_log
 from solekit.board.ports import Port, connect
 from solekit.errors import SolekitError
 from solekit.formats import write_insole
@@ -15,8 +15,6 @@ from solekit.formats.records import write_records
 from solekit.outputs import staged_folder
 from solekit.progress import Progress, silent
 from solekit_device import records
-
-LOG_FILE = "board.log"
 
 
 @dataclass(frozen=True)

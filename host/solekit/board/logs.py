@@ -18,6 +18,7 @@ from solekit.strike import OUTPUTS, with_angles
 from solekit_device import records
 from solekit_device.step import QUALITY_NAMES
 
+LOG_FILE = "board.log"  # in each folder that `download` writes
 _PREFIX = struct.Struct(records.PREFIX_FORMAT)
 _CHECKSUM_BYTES = 4
 

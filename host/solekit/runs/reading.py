@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from solekit.board.logs import BoardLog, parse_log
+from solekit.board.logs import LOG_FILE, BoardLog, parse_log
 from solekit.errors import SolekitError
 from solekit.formats.source import Source
 from solekit.recordings import InsoleRecording
@@ -15,7 +15,6 @@ from solekit_device import records
 
 DEFAULT_PHASE = "run"
 
-_LOG_FILE = "board.log"
 _LOG_NUMBER = re.compile(r"(\d+)(_[0-9a-f]{6})?$")  # ends the name of a downloaded folder
 
 
@@ -37,9 +36,9 @@ def files_in(path: Path) -> list[Path]:
     """The file itself, or the logs that `solekit download` has put in or below a folder."""
     if not path.is_dir():
         return [path]
-    if not (logs := sorted(path.rglob(_LOG_FILE))):
+    if not (logs := sorted(path.rglob(LOG_FILE))):
         raise SolekitError(
-            f"{path} holds no {_LOG_FILE}. Give a folder that `solekit download` wrote, or name "
+            f"{path} holds no {LOG_FILE}. Give a folder that `solekit download` wrote, or name "
             "the recordings themselves."
         )
     return logs
@@ -48,11 +47,11 @@ def files_in(path: Path) -> list[Path]:
 def is_log(path: Path) -> bool:
     """Whether it starts with a header record: its kind, its length, and then JSON."""
     start = Source.open(path).start
-    return path.name == _LOG_FILE or (start[0] == records.HEADER and start[3:5] == b'{"')
+    return path.name == LOG_FILE or (start[0] == records.HEADER and start[3:5] == b'{"')
 
 
 def read_log(path: Path) -> BoardLog:
-    name = path.absolute().parent.name if path.name == _LOG_FILE else path.stem
+    name = path.absolute().parent.name if path.name == LOG_FILE else path.stem
     return parse_log(path.read_bytes(), name or str(path))
 
 
