@@ -109,7 +109,7 @@ def train(
         augment = NONE
     plan = Plan(model, Augmentation(augment, features, seed), max_bytes, distil)
     examples = gather_examples(
-        dataset,
+        opened if isinstance(opened, Dataset) else dataset,  # a CSV is read for its features
         features=features,
         signal_copies=plan.augmentation.signal_copies,
         steeper=augment == AUTO,
