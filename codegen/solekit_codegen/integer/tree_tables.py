@@ -36,7 +36,6 @@ class Layout:
     heap_depth: int
     block_link: np.dtype
     chained: bool  # whether a block can lead to another
-    tables: dict[str, np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +53,9 @@ class _Cut:
     size_bytes: int
 
 
-def lay_out(trees: TreeEnsemble, tests: Tests, leaf_links: np.ndarray) -> Layout:
+def lay_out(
+    trees: TreeEnsemble, tests: Tests, leaf_links: np.ndarray
+) -> tuple[Layout, dict[str, np.ndarray]]:
     """The tables, with heaps of the best depth. `leaf_links` is negative at each leaf."""
     cutter = _Cutter(trees, tests, leaf_links)
     deepest = cutter.depth.max()
@@ -66,7 +67,7 @@ def lay_out(trees: TreeEnsemble, tests: Tests, leaf_links: np.ndarray) -> Layout
         return math.ceil((deepest - cut.heap_depth) / _BLOCK_DEPTH)
 
     cut = min(cuts, key=lambda cut: math.log(cut.size_bytes, _SIZE_FOR_SPEED) + blocks_crossed(cut))
-    return Layout(cut.heap_depth, cut.block_link, blocks_crossed(cut) > 1, cutter.tables(cut))
+    return Layout(cut.heap_depth, cut.block_link, blocks_crossed(cut) > 1), cutter.tables(cut)
 
 
 class _Cutter:

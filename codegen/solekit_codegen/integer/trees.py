@@ -54,15 +54,11 @@ def quantise_trees(trees: TreeEnsemble, input_map: Affine, rows: np.ndarray, wor
     bias = trees.bias + highest.sum(axis=0) + trees.width * 2.0**-exponent
 
     tests = node_tests(trees)
-    if trees.n_outputs == 1:
-        layout = lay_out(trees, tests, leaf_values[:, 0])
-        tables = layout.tables
-    else:
-        layout = lay_out(trees, tests, -np.cumsum(is_leaf))
-        tables = layout.tables | {
-            "leaves": records(values=leaf_values[is_leaf].astype(words.dtype))
-        }
+    leaf_links = leaf_values[:, 0] if trees.n_outputs == 1 else -np.cumsum(is_leaf)
+    layout, tables = lay_out(trees, tests, leaf_links)
+    if trees.n_outputs > 1:
+        tables["leaves"] = records(values=leaf_values[is_leaf].astype(words.dtype))
     if tests.window:
-        tables = tables | {"floors": tests.window.floors.astype(np.uint32)}
+        tables["floors"] = tests.window.floors.astype(np.uint32)
     forest = Forest(trees, leaf_values, tests, layout, tables)
     return Chain((*front, forest), exponent, bias, -trees.width * leaf_values.min(axis=0))
