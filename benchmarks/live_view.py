@@ -21,11 +21,11 @@ import numpy as np
 import psutil
 from playwright.sync_api import Page, sync_playwright
 
-from solekit.board.logs import run_steps
 from solekit.board.ports import connect, new_virtual_board
 from solekit.board.profile import load_profile
 from solekit.board.virtual_runner import VirtualRunner
 from solekit.formats import read_insole
+from solekit.runs.logs import run_steps
 from solekit.simulation.running import simulate_runners
 from solekit_device import messages
 from solekit_device.framing import Decoder

@@ -17,7 +17,6 @@ import pandas as pd
 
 from solekit.board.download import download
 from solekit.board.flashing import flash
-from solekit.board.logs import BoardLog
 from solekit.board.ports import new_virtual_board
 from solekit.board.profile import Profile, Wire, load_profile
 from solekit.board.settings import Session
@@ -26,6 +25,7 @@ from solekit.board.virtual_runner import NAME, Spread, VirtualRunner
 from solekit.datasets import Dataset, read_dataset
 from solekit.layouts import Layout
 from solekit.recordings import InsoleRecording
+from solekit.runs.logs import BoardLog
 from solekit.strike import predict_steps, starter_model
 from solekit.strike.adaptation import adapt
 from solekit.strike.matching import UNMATCHED, match_labels

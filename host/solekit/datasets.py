@@ -9,10 +9,10 @@ from pathlib import Path
 import pandas as pd
 
 from solekit.errors import SolekitError
+from solekit.files.names import SIDE_WORDS, listed, recording_name
+from solekit.files.tables import read_records, write_records
 from solekit.formats import read_insole, write_insole
 from solekit.formats.description import Description, read_description, write_description
-from solekit.formats.names import SIDE_WORDS, listed, recording_name
-from solekit.formats.records import read_records, write_records
 from solekit.layouts import Layout
 from solekit.outputs import staged_folder
 from solekit.recordings import InsoleRecording, Origin

@@ -11,8 +11,8 @@ from solekit.board.parity import Parity, check
 from solekit.board.ports import NoVirtualBoardError, connect
 from solekit.datasets import Dataset, read_dataset
 from solekit.outputs import staged_folder
+from solekit.pages import Headline, Section, Table, render_page
 from solekit.progress import Progress, silent
-from solekit.report import Headline, Section, Table, render_page
 from solekit.runs.band import Band
 from solekit.runs.report import report_runs
 from solekit.simulation.lab import simulate_lab

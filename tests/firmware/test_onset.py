@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import solekit_device
-from solekit.strike.feature_sets import feature_bounds, feature_names
+from solekit.gait.feature_sets import feature_bounds, feature_names
 from solekit_device import messages
 from solekit_device.fixed import ONE
 from solekit_device.resampler import MAX_FORCE_CN

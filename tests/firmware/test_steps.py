@@ -6,10 +6,10 @@ import pytest
 
 from solekit.datasets import read_dataset
 from solekit.errors import SolekitError
+from solekit.gait.detection import detect_steps
+from solekit.gait.feature_sets import feature_names
 from solekit.layouts import built_in_layout
 from solekit.recordings import Foot, InsoleRecording
-from solekit.strike.feature_sets import feature_names
-from solekit.strike.steps import detect_steps
 
 TEN = feature_names("moore")
 STRIDE_S, STANCE_S, FIRST_LANDING_S = 0.7, 0.26, 0.303

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from solekit.board.logs import parse_log
 from solekit.board.profile import Profile
 from solekit.board.settings import Settings
+from solekit.runs.logs import parse_log
 from solekit.strike import load_model, predict_steps
 
 STORED = Path(__file__).parents[1] / "stored"

@@ -7,7 +7,7 @@ import pandas as pd
 
 from solekit.align.apply import LAB_COLUMNS, CopTrack
 from solekit.errors import SolekitError
-from solekit.formats.records import read_records
+from solekit.files.tables import read_records
 from solekit.formats.write_mot import write_mot
 from solekit.outputs import staged_file
 from solekit.recordings import SIDES, Floats, Side

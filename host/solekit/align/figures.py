@@ -11,8 +11,8 @@ from solekit.align.methods import METHODS
 from solekit.align.prepare import FootData
 from solekit.align.protocol import Tested
 from solekit.align.rigid import RigidAligner
+from solekit.pages.palette import INK, MUTED, RULE, SERIES
 from solekit.recordings import Floats
-from solekit.report.palette import INK, MUTED, RULE, SERIES
 from solekit_sim.sole import edges
 
 DRAWN_S = 5  # of a trial; more is a tangle

@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_vali
 
 from solekit.align.insole import ACTIVE_KPA
 from solekit.errors import SolekitError
-from solekit.formats.toml import read_toml
+from solekit.files.toml import read_toml
 from solekit.recordings import Origin, Side
 
 FILE_NAME = "lab.toml"

@@ -8,8 +8,8 @@ import pandas as pd
 
 from solekit.align.figures import DRAWN_S, draw_means, draw_paths
 from solekit.align.statistics import MEASURES
-from solekit.report import Headline, Section, Table, render_page
-from solekit.report.charts import chart
+from solekit.pages import Headline, Section, Table, render_page
+from solekit.pages.charts import chart
 
 if TYPE_CHECKING:
     from solekit.align.study import Comparison

@@ -16,7 +16,7 @@ from solekit.align.protocol import Tested, cross_validate, halved, train
 from solekit.align.saved import AlignerAbout
 from solekit.align.statistics import anova, means, tukey
 from solekit.errors import SolekitError
-from solekit.formats.records import write_records
+from solekit.files.tables import write_records
 from solekit.model_file import StoredModel
 from solekit.outputs import staged_folder
 from solekit.progress import Progress, silent

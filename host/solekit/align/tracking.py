@@ -9,7 +9,7 @@ import numpy as np
 from solekit.align.lab_file import ShoeMarkers
 from solekit.align.shoe_frame import ShoeGeometry, ShoePoses, measure_shoe, z_up
 from solekit.errors import SolekitError
-from solekit.formats.names import listed
+from solekit.files.names import listed
 from solekit.lab.clocks import Sync
 from solekit.lab.foot_markers import find_feet, marker_named
 from solekit.recordings import SIDES, Floats, InsoleRecording, MarkerRecording, Side

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from solekit.board.connection import sha256
-from solekit.board.logs import LOG_FILE, BoardLog, parse_header, parse_log
 from solekit.board.ports import Port, connect
 from solekit.errors import SolekitError
+from solekit.files.tables import write_records
 from solekit.formats import write_insole
 from solekit.formats.description import Description, write_description
-from solekit.formats.records import write_records
 from solekit.outputs import staged_folder
 from solekit.progress import Progress, silent
+from solekit.runs.logs import LOG_FILE, BoardLog, parse_header, parse_log
 from solekit_device import records
 
 

@@ -16,12 +16,12 @@ from solekit.board.ports import Port, connect
 from solekit.board.replay import replay_cop, replay_steps
 from solekit.board.roles import ANGLE_TOLERANCE_DEG, COP_TOLERANCE_MM, AnyModel, load_models
 from solekit.errors import SolekitError
+from solekit.files.names import listed
 from solekit.formats import read_insole
-from solekit.formats.names import listed
+from solekit.gait.streams import runs_fast_enough
 from solekit.progress import Progress, silent
 from solekit.recordings import SIDES, InsoleRecording
 from solekit.strike import predict_steps
-from solekit.strike.streams import runs_fast_enough
 from solekit_device.installation import COP_ROLES, STRIKE_ROLE
 
 _STEP_KEY = ["side", "contact_time_s"]

@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 
 from solekit.board.chips import CHIPS, SUPPLY_MV, Chip
 from solekit.errors import SolekitError
-from solekit.formats.names import plain_name
-from solekit.formats.toml import read_toml
+from solekit.files.names import plain_name
+from solekit.files.toml import read_toml
 from solekit.layouts import Layout, load_layout
 from solekit.recordings import SIDES, Side
 

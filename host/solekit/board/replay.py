@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 
 from solekit.board.connection import Board, SilentBoardError
+from solekit.gait.detection import step_table
+from solekit.gait.streams import zone_streams
 from solekit.recordings import InsoleRecording
 from solekit.strike import OUTPUTS, with_angles
-from solekit.strike.steps import step_table
-from solekit.strike.streams import zone_streams
 from solekit_device import messages
 from solekit_device.framing import MAX_PAYLOAD_BYTES
 

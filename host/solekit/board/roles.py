@@ -6,10 +6,10 @@ from typing import Any, cast
 
 from solekit.align.saved import AlignerAbout, aligner_in
 from solekit.errors import SolekitError
+from solekit.gait.streams import period_us
 from solekit.model_file import StoredModel, parse_model, read_model
 from solekit.recordings import SIDES
 from solekit.strike.model import AboutStrike, load_model
-from solekit.strike.streams import period_us
 from solekit_device.installation import COP_ROLES, STRIKE_ROLE
 
 AnyModel = StoredModel[AboutStrike | AlignerAbout]

@@ -39,7 +39,7 @@ def inspect(
 
 
 def _text(found: dict[str, Any]) -> str:
-    from solekit.formats.names import listed
+    from solekit.files.names import listed
 
     rate = f"{found['rate_hz']:g} Hz" if found["rate_hz"] else "an unknown rate"
     origin = found.get("origin", "recorded")

@@ -25,9 +25,9 @@ def steps(
 
     Example: solekit steps run.csv --model strike.model > steps.csv
     """
+    from solekit.files.tables import as_csv
     from solekit.formats import read_file
     from solekit.formats.reading import lacking
-    from solekit.formats.records import as_csv
     from solekit.gait.steps import measure_plate_steps, measure_steps, summarise
 
     strike_model = None

@@ -68,7 +68,7 @@ def study(
     if quick and paper:
         raise SolekitError("--quick and --paper are two sizes of study. Give only one.")
     from solekit.datasets import read_dataset
-    from solekit.strike.feature_sets import feature_names
+    from solekit.gait.feature_sets import feature_names
     from solekit.study.protocol import DEFAULT, PAPER, QUICK
     from solekit.study.run import run_study
 

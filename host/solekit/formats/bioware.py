@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from solekit.formats.cells import header_number, separator_of, split
-from solekit.formats.clock import checked_rate, even_times
+from solekit.files.fields import header_number, separator_of, split
+from solekit.files.source import Source
 from solekit.formats.contents import Contents, Hints
-from solekit.formats.header import filled_lines, find_line, need_line, unit_factor
 from solekit.formats.motion import side_named, triple
-from solekit.formats.rows import Body, read_rows
-from solekit.formats.source import Source
+from solekit.formats.text.clock import checked_rate, even_times
+from solekit.formats.text.header import filled_lines, find_line, need_line, unit_factor
+from solekit.formats.text.rows import Body, read_rows
 from solekit.recordings import Channel, Floats, Plate, PlateRecording
 
 _NEWTONS_PER_UNIT = {"n": 1.0, "kn": 1000.0, "lb": 4.448222, "lbf": 4.448222}

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from solekit.files.source import Source
 from solekit.formats.c3d_plates import read_plates
-from solekit.formats.clock import checked_rate
 from solekit.formats.contents import Contents
-from solekit.formats.header import MM_PER_UNIT, unit_factor
 from solekit.formats.motion import distinct, marker_positions
-from solekit.formats.source import Source
+from solekit.formats.text.clock import checked_rate
+from solekit.formats.text.header import MM_PER_UNIT, unit_factor
 from solekit.recordings import Channel, MarkerRecording, PlateRecording
 
 BLOCK_BYTES = 512

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from solekit.formats.source import Source
+from solekit.files.source import Source
 from solekit.recordings import Floats, Plate
 
 # For each type: its channels, and the signals that its calibration matrix makes of them.

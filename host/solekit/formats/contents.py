@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from solekit.formats.source import Source
+from solekit.files.source import Source
 from solekit.layouts import Layout
 from solekit.recordings import (
     Channel,

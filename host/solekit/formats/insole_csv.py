@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from solekit.formats.clock import timed_foot
+from solekit.files.names import SIDE_WORDS, ZONE_SYNONYMS, listed, plain_name
+from solekit.files.source import Source
 from solekit.formats.contents import Contents, Hints, insole_contents
-from solekit.formats.names import SIDE_WORDS, ZONE_SYNONYMS, listed, plain_name
-from solekit.formats.source import Source
-from solekit.formats.table import Table
+from solekit.formats.text.clock import timed_foot
+from solekit.formats.text.table import Table
 from solekit.layouts import BUILT_IN, Layout, built_in_layout, layout_with_cells
 from solekit.outputs import staged_file
 from solekit.recordings import SIDES, Channel, Floats, Foot, InsoleRecording, Side

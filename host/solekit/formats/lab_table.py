@@ -4,11 +4,11 @@ import re
 
 import numpy as np
 
-from solekit.formats.clock import even_times
+from solekit.files.source import Source
 from solekit.formats.contents import Contents
 from solekit.formats.motion import Load, marker_positions, plates_of, triple
-from solekit.formats.source import Source
-from solekit.formats.table import Table
+from solekit.formats.text.clock import even_times
+from solekit.formats.text.table import Table
 from solekit.recordings import Channel, Floats, MarkerRecording, PlateRecording
 
 # That data set's force files count samples instead of time. Its paper gives the rate.

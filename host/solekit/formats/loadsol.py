@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from solekit.formats.cells import SPACES, separator_of, split
-from solekit.formats.clock import rate_of, timed_foot
+from solekit.files.fields import SPACES, separator_of, split
+from solekit.files.names import SIDE_WORDS, ZONE_SYNONYMS, listed, plain_name
+from solekit.files.source import Source
 from solekit.formats.contents import Contents, Hints, insole_contents
-from solekit.formats.header import filled_lines, find_line, need_line
-from solekit.formats.names import SIDE_WORDS, ZONE_SYNONYMS, listed, plain_name
-from solekit.formats.rows import Body, read_rows
-from solekit.formats.source import Source
+from solekit.formats.text.clock import rate_of, timed_foot
+from solekit.formats.text.header import filled_lines, find_line, need_line
+from solekit.formats.text.rows import Body, read_rows
 from solekit.layouts import layout_with_cells
 from solekit.recordings import SIDES, Channel, Floats, Foot, Side
 

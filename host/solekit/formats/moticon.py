@@ -6,13 +6,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from solekit.formats.cells import separator_of, split
-from solekit.formats.clock import check_forwards, rate_of, timed_foot
+from solekit.files.fields import separator_of, split
+from solekit.files.names import plain_name
+from solekit.files.source import Source
 from solekit.formats.contents import Contents, Hints, insole_contents
-from solekit.formats.header import KPA_PER_UNIT, find_line, header_value, need_line, unit_factor
-from solekit.formats.names import plain_name
-from solekit.formats.rows import Body, read_rows
-from solekit.formats.source import Source
+from solekit.formats.text.clock import check_forwards, rate_of, timed_foot
+from solekit.formats.text.header import (
+    KPA_PER_UNIT,
+    find_line,
+    header_value,
+    need_line,
+    unit_factor,
+)
+from solekit.formats.text.rows import Body, read_rows
 from solekit.layouts import built_in_layout
 from solekit.recordings import SIDES, Channel, Floats, Foot, Side
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from solekit.formats.names import SIDE_WORDS
-from solekit.formats.source import Source
+from solekit.files.names import SIDE_WORDS
+from solekit.files.source import Source
 from solekit.recordings import Floats, Plate, Side
 
 

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from solekit.formats.cells import header_number, separator_of, split
-from solekit.formats.clock import check_forwards, checked_rate, even_times, rate_of
+from solekit.files.fields import header_number, separator_of, split
+from solekit.files.source import Source
 from solekit.formats.contents import Contents, Hints
-from solekit.formats.header import MM_PER_UNIT, filled_lines, find_line, need_line, unit_factor
 from solekit.formats.motion import Load, distinct, marker_positions, plates_of, triple
-from solekit.formats.rows import Body, read_rows
-from solekit.formats.source import Source
+from solekit.formats.text.clock import check_forwards, checked_rate, even_times, rate_of
+from solekit.formats.text.header import MM_PER_UNIT, filled_lines, find_line, need_line, unit_factor
+from solekit.formats.text.rows import Body, read_rows
 from solekit.recordings import Channel, MarkerRecording, PlateRecording
 
 

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from solekit.formats.cells import header_number, separator_of, split
-from solekit.formats.clock import checked_rate, timed_foot
+from solekit.files.fields import header_number, separator_of, split
+from solekit.files.source import Source
 from solekit.formats.contents import Contents, Hints, insole_contents
-from solekit.formats.header import (
+from solekit.formats.text.clock import checked_rate, timed_foot
+from solekit.formats.text.header import (
     KPA_PER_UNIT,
     filled_lines,
     find_line,
@@ -16,8 +17,7 @@ from solekit.formats.header import (
     need_line,
     unit_factor,
 )
-from solekit.formats.rows import Body, read_rows
-from solekit.formats.source import Source
+from solekit.formats.text.rows import Body, read_rows
 from solekit.layouts import Layout, built_in_layout
 from solekit.layouts.catalogue import PEDAR_SIZES
 from solekit.recordings import SIDES, Floats, Foot, Side

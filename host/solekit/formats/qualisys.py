@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from solekit.formats.cells import header_number, is_number, separator_of, split
-from solekit.formats.clock import checked_rate, even_times
+from solekit.files.fields import header_number, is_number, separator_of, split
+from solekit.files.names import listed
+from solekit.files.source import Source
 from solekit.formats.contents import Contents, Hints
-from solekit.formats.header import filled_lines, find_line
 from solekit.formats.motion import marker_positions
-from solekit.formats.names import listed
-from solekit.formats.rows import Body, read_rows
-from solekit.formats.source import Source
+from solekit.formats.text.clock import checked_rate, even_times
+from solekit.formats.text.header import filled_lines, find_line
+from solekit.formats.text.rows import Body, read_rows
 from solekit.recordings import MarkerRecording
 
 

@@ -5,6 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from solekit.errors import SolekitError
+from solekit.files.names import listed
+from solekit.files.source import Source
 from solekit.formats import (
     bioware,
     c3d,
@@ -18,13 +20,11 @@ from solekit.formats import (
     tekscan,
     vicon,
 )
-from solekit.formats.clock import checked_rate
 from solekit.formats.contents import Contents, Hints
 from solekit.formats.description import description_for
-from solekit.formats.header import find_line
-from solekit.formats.names import listed
-from solekit.formats.source import Source
-from solekit.formats.table import read_table
+from solekit.formats.text.clock import checked_rate
+from solekit.formats.text.header import find_line
+from solekit.formats.text.table import read_table
 from solekit.layouts import Layout, load_layout
 from solekit.progress import Progress, silent
 from solekit.recordings import Foot, InsoleRecording, MarkerRecording, PlateRecording

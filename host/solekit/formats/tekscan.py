@@ -6,10 +6,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from solekit.formats.cells import header_number
-from solekit.formats.clock import checked_rate
+from solekit.files.fields import header_number
+from solekit.files.names import SIDE_WORDS
+from solekit.files.source import Source
 from solekit.formats.contents import Contents, Hints, insole_contents
-from solekit.formats.header import (
+from solekit.formats.text.clock import checked_rate
+from solekit.formats.text.header import (
     KPA_PER_UNIT,
     MM_PER_UNIT,
     find_line,
@@ -17,9 +19,7 @@ from solekit.formats.header import (
     need_line,
     unit_factor,
 )
-from solekit.formats.names import SIDE_WORDS
-from solekit.formats.rows import Body, read_rows
-from solekit.formats.source import Source
+from solekit.formats.text.rows import Body, read_rows
 from solekit.layouts import Layout, region_at
 from solekit.recordings import Foot, Side
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from solekit.formats.cells import header_number, separator_of, split
-from solekit.formats.clock import checked_rate, even_times
+from solekit.files.fields import header_number, separator_of, split
+from solekit.files.source import Source
 from solekit.formats.contents import Contents, Hints
-from solekit.formats.header import MM_PER_UNIT, find_line, unit_factor
 from solekit.formats.motion import Load, distinct, marker_positions, plates_of, triple
-from solekit.formats.rows import Body, Rows, read_rows
-from solekit.formats.source import Source
+from solekit.formats.text.clock import checked_rate, even_times
+from solekit.formats.text.header import MM_PER_UNIT, find_line, unit_factor
+from solekit.formats.text.rows import Body, Rows, read_rows
 from solekit.recordings import Channel, Floats, MarkerRecording, PlateRecording
 
 # A title, a rate, and rows of names, components and units.

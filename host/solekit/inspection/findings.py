@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 
 from solekit.errors import SolekitError
+from solekit.files.names import listed
 from solekit.formats import Contents
-from solekit.formats.names import listed
 from solekit.gait.counts import on_nominal_scale
+from solekit.gait.detection import detect_steps
 from solekit.inspection.cells import dead_cells, saturated_cells
 from solekit.lab.contacts import contacts, zeroed
 from solekit.recordings import Foot, InsoleRecording, MarkerRecording, PlateRecording
 from solekit.signals import gaps
-from solekit.strike.steps import detect_steps
 
 Findings = dict[str, Any]
 

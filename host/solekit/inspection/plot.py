@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from solekit.errors import SolekitError
 from solekit.formats import Contents
 from solekit.outputs import staged_file
+from solekit.pages import palette
 from solekit.recordings import Floats, InsoleRecording, MarkerRecording, PlateRecording, Side
-from solekit.report import palette
 from solekit.signals import GAP_PERIODS, gaps, runs
 
 SUFFIXES = (".png", ".pdf", ".svg")

@@ -10,12 +10,12 @@ from filelock import FileLock
 
 from solekit.datasets import LABEL_COLUMNS, read_runners, write_dataset
 from solekit.errors import SolekitError
+from solekit.files.names import recording_name
+from solekit.files.source import Source
+from solekit.files.tables import read_records
 from solekit.formats import read_insole
 from solekit.formats.description import read_description
 from solekit.formats.insole_csv import insole_as_csv
-from solekit.formats.names import recording_name
-from solekit.formats.records import read_records
-from solekit.formats.source import Source
 from solekit.layouts import Layout
 from solekit.recordings import InsoleRecording
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from solekit.errors import SolekitError
-from solekit.formats.names import listed
+from solekit.files.names import listed
 from solekit.recordings import SIDES, Floats, MarkerRecording, Side
 
 # The usual names without side or punctuation, the most fitting first: those of Fukuchi et al.,

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from solekit.errors import SolekitError
+from solekit.gait.detection import detect_steps
 from solekit.lab.clocks import Sync
 from solekit.lab.contacts import zeroed_plates
 from solekit.lab.foot_markers import axis_named, find_feet, find_up, standing_pose
@@ -16,7 +17,6 @@ from solekit.lab.footfalls import GROUNDED_MM, footfalls
 from solekit.layouts import Layout, load_layout
 from solekit.recordings import InsoleRecording, MarkerRecording, PlateRecording, Side
 from solekit.signals import nearest, sampled_at
-from solekit.strike.steps import detect_steps
 
 SAME_STEP_S = 0.04
 

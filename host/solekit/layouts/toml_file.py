@@ -7,8 +7,8 @@ from typing import Annotated
 from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from solekit.errors import SolekitError
-from solekit.formats.names import plain_name
-from solekit.formats.toml import read_toml
+from solekit.files.names import plain_name
+from solekit.files.toml import read_toml
 from solekit.layouts.layout import REGIONS, Layout, region_at
 
 

@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 
 from solekit.board.connection import Board, SilentBoardError
-from solekit.board.logs import forces_n, run_steps
 from solekit.board.ports import Port, connect
 from solekit.board.watching import watch
 from solekit.errors import SolekitError
@@ -19,6 +18,7 @@ from solekit.layouts import Layout
 from solekit.live.monitor import Health, Monitor, Setup
 from solekit.recordings import SIDES, Side
 from solekit.runs.band import Band
+from solekit.runs.logs import forces_n, run_steps
 from solekit_device import messages
 
 _STATUS_EVERY_S = 1.0

@@ -6,7 +6,8 @@ from threading import Event
 import numpy as np
 
 from solekit.errors import SolekitError
-from solekit.formats.names import listed
+from solekit.files.names import listed
+from solekit.gait.detection import detect_steps
 from solekit.inspection.cells import dead_cells, saturated_cells
 from solekit.layouts import Layout
 from solekit.live.monitor import Health, Monitor, Setup
@@ -15,7 +16,6 @@ from solekit.runs.band import Band, judge
 from solekit.runs.reading import DEFAULT_PHASE
 from solekit.signals import GAP_PERIODS
 from solekit.strike import OUTPUTS, StrikeModel, predict_steps, starter_model, with_angles
-from solekit.strike.steps import detect_steps
 
 _FRAME_S = 0.02  # as a board streams
 _HEALTH_EVERY_S = 1.0

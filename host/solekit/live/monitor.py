@@ -12,12 +12,12 @@ import numpy as np
 import pandas as pd
 
 from solekit.errors import SolekitError
+from solekit.gait.pace import pace, with_timing
 from solekit.layouts import Layout
 from solekit.live.feed import Feed
 from solekit.live.recorder import Recorder
+from solekit.pages.page import CAVEATS
 from solekit.recordings import SIDES, Floats, Foot, Origin, Side
-from solekit.report.page import CAVEATS
-from solekit.runs.pace import pace, with_timing
 
 PACE_STEPS = 20
 _STANCE_N = 50  # below this, the centre of pressure is mostly noise
@@ -93,7 +93,7 @@ class Monitor:
         self.feed.publish("forces", feet)
 
     def step(self, step: Mapping[Any, Any]) -> None:
-        """A row of `solekit.board.logs.run_steps`, or one like it."""
+        """A row of `solekit.runs.logs.run_steps`, or one like it."""
         assert self._setup
         self.feed.publish("step", {**step, "words": _VERDICT_WORDS[step["verdict"]]})
         self._recent.append(step)

@@ -10,7 +10,7 @@ from typing import Any, TextIO
 
 import pandas as pd
 
-from solekit.formats.records import as_csv
+from solekit.files.tables import as_csv
 
 # Those of a downloaded steps.csv, and then what its log would tell.
 COLUMNS = (

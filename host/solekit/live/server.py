@@ -14,7 +14,7 @@ from typing import Any
 
 from solekit.errors import SolekitError
 from solekit.live.monitor import Monitor
-from solekit.report import stylesheet
+from solekit.pages import stylesheet
 from solekit.runs.band import Band
 
 _ADDRESS = "127.0.0.1"

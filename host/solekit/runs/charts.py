@@ -5,9 +5,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from solekit.report import Chart
-from solekit.report.charts import chart
-from solekit.report.palette import GOOD, INK, MUTED, SERIES, SIDE, STRIKE, WARNING
+from solekit.pages import Chart
+from solekit.pages.charts import chart
+from solekit.pages.palette import GOOD, INK, MUTED, SERIES, SIDE, STRIKE, WARNING
 from solekit.runs.band import BAND_COLUMNS
 from solekit.strike.classes import FOREFOOT_BELOW_DEG, REARFOOT_ABOVE_DEG
 

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from solekit.board.logs import LOG_FILE, BoardLog, parse_log
 from solekit.errors import SolekitError
-from solekit.formats.source import Source
+from solekit.files.source import Source
 from solekit.recordings import InsoleRecording
+from solekit.runs.logs import LOG_FILE, BoardLog, parse_log
 from solekit.strike import StrikeModel, predict_steps
 from solekit_device import records
 

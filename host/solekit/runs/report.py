@@ -9,19 +9,19 @@ from pathlib import Path
 
 import pandas as pd
 
-from solekit.board.logs import BoardLog
 from solekit.errors import SolekitError
+from solekit.files.names import recording_name
+from solekit.files.tables import write_records
 from solekit.formats import read_insole
-from solekit.formats.names import recording_name
-from solekit.formats.records import write_records
 from solekit.layouts import Layout
 from solekit.outputs import staged_file
+from solekit.pages import Headline, Section, render_page
+from solekit.pages.page import CAVEATS
 from solekit.progress import Progress, silent
 from solekit.recordings import InsoleRecording
-from solekit.report import Headline, Section, render_page
-from solekit.report.page import CAVEATS
 from solekit.runs import reading
 from solekit.runs.band import Band
+from solekit.runs.logs import BoardLog
 from solekit.runs.sections import headlines, sections
 from solekit.runs.step_tables import is_step_table, tabled_runs
 from solekit.runs.summary import gather_steps, summarise_phases

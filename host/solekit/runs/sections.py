@@ -6,9 +6,9 @@ from typing import Any
 
 import pandas as pd
 
+from solekit.pages import Headline, Section, Table
 from solekit.progress import Progress
 from solekit.recordings import SIDES
-from solekit.report import Headline, Section, Table
 from solekit.runs import charts
 from solekit.runs.summary import summarise
 

@@ -7,9 +7,9 @@ from typing import get_args
 import pandas as pd
 
 from solekit.errors import SolekitError
-from solekit.formats.names import listed, plain_name
-from solekit.formats.records import read_records
-from solekit.formats.source import Source
+from solekit.files.names import listed, plain_name
+from solekit.files.source import Source
+from solekit.files.tables import read_records
 from solekit.recordings import SIDES, Origin
 from solekit.runs.band import BAND_COLUMNS
 from solekit.runs.reading import Run, runner_and_phase

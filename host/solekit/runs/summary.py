@@ -7,9 +7,9 @@ from typing import Any
 
 import pandas as pd
 
+from solekit.gait.pace import pace, with_timing
 from solekit.recordings import SIDES
 from solekit.runs.band import BAND_COLUMNS, VERDICT_COLUMNS, Band, judge
-from solekit.runs.pace import pace, with_timing
 from solekit.runs.reading import Run
 from solekit.strike.classes import CLASSES, strike_class
 from solekit_device.wearable.coach import Coach

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from solekit.gait.detection import detect_steps
+from solekit.gait.feature_sets import feature_names
 from solekit.recordings import InsoleRecording
-from solekit.strike.feature_sets import feature_names
 from solekit.strike.matching import match_times
-from solekit.strike.steps import detect_steps
 
 
 @dataclass(frozen=True, eq=False)

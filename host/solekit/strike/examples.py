@@ -9,15 +9,15 @@ import pandas as pd
 
 from solekit.datasets import Dataset, FeatureTable, read_dataset
 from solekit.errors import SolekitError
+from solekit.gait.detection import detect_steps
+from solekit.gait.feature_sets import feature_bounds, feature_names
+from solekit.gait.streams import STANDARD_RATE_HZ, natural_rate_hz
 from solekit.layouts import Layout
 from solekit.progress import Progress, silent
 from solekit.recordings import Origin
 from solekit.strike.copies import Copies, copy_steps
-from solekit.strike.feature_sets import feature_bounds, feature_names
 from solekit.strike.matching import MATCH_WITHIN_S, UNMATCHED, match_labels
 from solekit.strike.predict import require_zones
-from solekit.strike.steps import detect_steps
-from solekit.strike.streams import STANDARD_RATE_HZ, natural_rate_hz
 
 AnyDataset = Dataset | FeatureTable | str | Path
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from solekit.augment import make_augmenter, needs_copies
+from solekit.gait.feature_sets import feature_bounds
 from solekit.strike.examples import Examples
-from solekit.strike.feature_sets import feature_bounds
 
 Lesson = tuple[np.ndarray, np.ndarray]  # features and angles
 

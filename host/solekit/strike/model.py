@@ -7,11 +7,11 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from solekit.errors import SolekitError
+from solekit.gait.feature_sets import feature_bounds
 from solekit.layouts import Layout
 from solekit.model_file import StoredModel, read_model, typical_rows
 from solekit.recordings import Origin
 from solekit.strike.confidence import Confidence
-from solekit.strike.feature_sets import feature_bounds
 from solekit.strike.scores import Score
 from solekit_device.features import FEATURE_SETS, features_named
 

@@ -3,10 +3,10 @@
 import pandas as pd
 
 from solekit.errors import SolekitError
+from solekit.gait.detection import detect_steps
 from solekit.recordings import InsoleRecording
 from solekit.strike.classes import strike_class
 from solekit.strike.model import OUTPUTS, StrikeModel
-from solekit.strike.steps import detect_steps
 
 
 def predict_steps(recording: InsoleRecording, model: StrikeModel) -> pd.DataFrame:

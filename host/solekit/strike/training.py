@@ -12,12 +12,12 @@ from threadpoolctl import threadpool_limits
 
 from solekit.datasets import Dataset, FeatureTable, read_dataset
 from solekit.errors import SolekitError
+from solekit.gait.feature_sets import feature_names
 from solekit.model_file import StoredModel
 from solekit.progress import Progress, silent
 from solekit.strike.assembly import with_confidence
 from solekit.strike.confidence import Confidence, Ranges
 from solekit.strike.examples import AnyDataset, Examples, gather_examples
-from solekit.strike.feature_sets import feature_names
 from solekit.strike.lessons import AUTO, NONE, Augmentation
 from solekit.strike.model import OUTPUTS, AboutStrike, StrikeModel, Validation, compiler_inputs
 from solekit.strike.scores import rmse, score

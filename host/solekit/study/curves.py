@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from solekit.report import Chart
-from solekit.report.charts import chart
-from solekit.report.palette import INK, MUTED, SERIES
+from solekit.pages import Chart
+from solekit.pages.charts import chart
+from solekit.pages.palette import INK, MUTED, SERIES
 from solekit.study.protocol import NONE
 from solekit.study.results import Study
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from solekit.report import Headline, Section, Table, render_page
+from solekit.pages import Headline, Section, Table, render_page
 from solekit.study.curves import curves
 from solekit.study.findings import check_findings
 from solekit.study.protocol import NONE

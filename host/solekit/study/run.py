@@ -7,11 +7,11 @@ import numpy as np
 
 from solekit.augment import MAX_RATIO
 from solekit.errors import SolekitError
-from solekit.formats.records import write_records
+from solekit.files.tables import write_records
+from solekit.gait.feature_sets import feature_bounds
 from solekit.outputs import staged_folder
 from solekit.progress import Progress, silent
 from solekit.strike.examples import AnyDataset, gather_examples
-from solekit.strike.feature_sets import feature_bounds
 from solekit.study.design import Design, design_study
 from solekit.study.journal import open_journal
 from solekit.study.pace import Countdown, forecast_s

@@ -10,13 +10,13 @@ from solekit.align.saved import aligner_in
 from solekit.align.study import compare
 from solekit.board.calibration import calibrate
 from solekit.board.flashing import flash
-from solekit.board.logs import forces_n
 from solekit.board.parity import check
 from solekit.board.ports import connect, new_virtual_board
 from solekit.board.profile import load_profile
 from solekit.board.virtual_runner import VirtualRunner
 from solekit.board.watching import watch
 from solekit.formats import read_insole
+from solekit.runs.logs import forces_n
 from solekit.simulation.lab import simulate_lab
 from solekit_codegen import BACKENDS
 from solekit_device import messages

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from solekit.board.logs import parse_log
 from solekit.errors import SolekitError
 from solekit.layouts import built_in_layout
+from solekit.runs.logs import parse_log
 
 HEADER = {
     "version": 1,

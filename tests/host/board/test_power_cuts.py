@@ -10,7 +10,6 @@ import pytest
 
 from solekit.board.flashing import flash
 from solekit.board.identity import installation_of
-from solekit.board.logs import run_steps
 from solekit.board.parity import check
 from solekit.board.ports import connect, new_virtual_board
 from solekit.board.profile import load_profile
@@ -18,6 +17,7 @@ from solekit.board.settings import Session
 from solekit.board.starting import start
 from solekit.board.virtual_runner import NAME, VirtualRunner
 from solekit.errors import SolekitError
+from solekit.runs.logs import run_steps
 from solekit_device import messages
 from solekit_device.framing import Decoder
 from tests.host.board.conftest import Wearer

@@ -13,8 +13,8 @@ from solekit.board.settings import Session
 from solekit.board.starting import start
 from solekit.errors import SolekitError
 from solekit.formats import read_insole
+from solekit.gait.detection import detect_steps
 from solekit.strike import predict_steps, starter_model
-from solekit.strike.steps import detect_steps
 from solekit.strike.training import train
 from solekit_device import messages
 from solekit_device.framing import Encoder

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from solekit.errors import SolekitError
-from solekit.formats import read_file, read_insole, source, write_insole
+from solekit.files import source
+from solekit.formats import read_file, read_insole, write_insole
 from solekit.layouts import built_in_layout
 from solekit.recordings import Channel, Foot, InsoleRecording
 

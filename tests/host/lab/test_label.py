@@ -204,8 +204,8 @@ def test_adding_never_loses_an_earlier_trial(shared_data, tmp_path):
         list(pool.map(add, "abca"))
     with pytest.raises(SolekitError, match="another recording of the same name"):
         add("a", second.insole)
-    with pytest.raises(SolekitError, match="this one is virtual"):
-        add("d", replace(second.insole, origin="virtual"))
+    with pytest.raises(SolekitError, match="this one is recorded"):
+        add("d", replace(second.insole, origin="recorded"))
     with pytest.raises(SolekitError, match="cannot be a file's name"):
         add("../d")
     assert read_dataset(tmp_path).labels["recording"].value_counts().to_dict() == dict.fromkeys(

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from solekit.board.logs import parse_log
 from solekit.errors import SolekitError
+from solekit.files.tables import write_records
 from solekit.formats import read_insole, write_insole
-from solekit.formats.records import write_records
 from solekit.gait.steps import measure_steps, summarise
 from solekit.runs import sections
 from solekit.runs.band import Band
+from solekit.runs.logs import parse_log
 from solekit.runs.report import report_runs
 from solekit.simulation.running import simulate_runners
 from solekit.strike import starter_model

@@ -9,10 +9,10 @@ import pytest
 from solekit.datasets import read_dataset
 from solekit.errors import SolekitError
 from solekit.formats import read_insole
+from solekit.gait.feature_sets import feature_names
 from solekit.simulation.lab import simulate_lab
 from solekit.simulation.running import simulate_runners
 from solekit.strike.examples import gather_examples
-from solekit.strike.feature_sets import feature_names
 
 
 def contents(folder):

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from solekit.datasets import FeatureTable
-from solekit.strike.feature_sets import feature_names
+from solekit.gait.feature_sets import feature_names
 
 TEN = feature_names("moore")
 NOISE_DEG = 1.0

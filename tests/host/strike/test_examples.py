@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from solekit.errors import SolekitError
+from solekit.gait.feature_sets import feature_bounds, feature_names
 from solekit.strike.examples import gather_examples
-from solekit.strike.feature_sets import feature_bounds, feature_names
 from solekit.strike.matching import MATCH_WITHIN_S, match_times
 from tests.host.strike.made_up import feature_table, only, with_forces
 

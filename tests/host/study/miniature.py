@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from solekit.datasets import FeatureTable
-from solekit.strike.feature_sets import feature_names
+from solekit.gait.feature_sets import feature_names
 from solekit.study.protocol import DEFAULT
 from solekit.study.workers import Workers
 

@@ -9,9 +9,9 @@ import pytest
 from sklearn.preprocessing import StandardScaler
 
 from solekit.augment import Augmenter
+from solekit.gait.feature_sets import feature_bounds
 from solekit.strike.copies import Copies
 from solekit.strike.examples import gather_examples
-from solekit.strike.feature_sets import feature_bounds
 from solekit.study.design import design_study
 from solekit.study.journal import open_journal
 from solekit.study.procedures import tune_and_test

@@ -7,7 +7,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ValidationError
 
 from solekit.errors import SolekitError
-from solekit.formats.source import Source
+from solekit.files.source import Source
 
 Model = TypeVar("Model", bound=BaseModel)
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from solekit.formats.names import plain_name
-from solekit.formats.source import Source
+from solekit.files.names import plain_name
+from solekit.files.source import Source
 from solekit.recordings import Floats
 
 SPACES = " "  # as a separator, it stands for any run of blanks

@@ -8,8 +8,8 @@ import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from solekit.report.page import Chart
-from solekit.report.palette import INK, MUTED, RULE, SERIES
+from solekit.pages.page import Chart
+from solekit.pages.palette import INK, MUTED, RULE, SERIES
 
 NARROW_IN, WIDE_IN = 4.6, 9.2
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 
-from solekit.report.palette import CSS_VARIABLES
+from solekit.pages.palette import CSS_VARIABLES
 
 CAVEATS = {
     "simulated": "Simulated data. Nobody wore an insole, so these figures say nothing certain "
@@ -35,7 +35,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Chart:
-    """A picture from `solekit.report.charts.chart`."""
+    """A picture from `solekit.pages.charts.chart`."""
 
     data_url: str
     caption: str
@@ -82,4 +82,4 @@ def stylesheet() -> str:
 
 
 def _resource(name: str) -> str:
-    return (files("solekit.report") / name).read_text(encoding="utf-8")
+    return (files("solekit.pages") / name).read_text(encoding="utf-8")

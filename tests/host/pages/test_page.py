@@ -5,8 +5,8 @@ from xml.etree import ElementTree
 import matplotlib
 import pytest
 
-from solekit.report import Headline, Section, Table, render_page
-from solekit.report.charts import chart
+from solekit.pages import Headline, Section, Table, render_page
+from solekit.pages.charts import chart
 
 AWKWARD = '<script>alert("$\\frac$")</script> & {{ 7 * 7 }}'
 

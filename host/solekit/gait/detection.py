@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
+from solekit.gait.feature_sets import feature_names
+from solekit.gait.streams import Stream, natural_rate_hz, period_us, require_rate, zone_streams
 from solekit.recordings import SIDES, InsoleRecording
-from solekit.strike.feature_sets import feature_names
-from solekit.strike.streams import Stream, natural_rate_hz, period_us, require_rate, zone_streams
 from solekit_device import fixed, messages, step
 from solekit_device.strike import StrikeMeter
 

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from solekit.formats.cells import MISSING, is_comment, is_number, is_units, separator_of, split
-from solekit.formats.clock import check_forwards, checked_rate, rate_of
+from solekit.files.fields import MISSING, is_comment, is_number, is_units, separator_of, split
+from solekit.files.names import listed, plain_name
+from solekit.files.source import Source
 from solekit.formats.contents import Hints
-from solekit.formats.names import listed, plain_name
-from solekit.formats.rows import Body, read_rows, read_text_column
-from solekit.formats.source import Source
+from solekit.formats.text.clock import check_forwards, checked_rate, rate_of
+from solekit.formats.text.rows import Body, read_rows, read_text_column
 from solekit.recordings import Floats
 
 _UNITS_PER_SECOND = {"s": 1, "sec": 1, "secs": 1, "seconds": 1, "ms": 1e3, "millis": 1e3}

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from solekit.formats.cells import MISSING, SPACES, is_comment, split, to_numbers
-from solekit.formats.source import Source
+from solekit.files.fields import MISSING, SPACES, is_comment, split, to_numbers
+from solekit.files.source import Source
 from solekit.recordings import Floats
 
 _MISSING_SPELLINGS = [*MISSING, *(word.upper() for word in MISSING), "NaN"]

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import BinaryIO, Self, TextIO, cast
 
 from solekit.errors import SolekitError
-from solekit.formats.names import recording_name
+from solekit.files.names import recording_name
 from solekit.progress import Progress, silent
 
 MAX_BYTES = 8 * 10**9  # 13 hours of two Pedar insoles at 100 Hz, the bulkiest text we know

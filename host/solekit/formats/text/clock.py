@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from solekit.formats.names import listed
-from solekit.formats.source import Source
+from solekit.files.names import listed
+from solekit.files.source import Source
 from solekit.layouts import Layout
 from solekit.recordings import Floats, Foot
 

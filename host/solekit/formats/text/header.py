@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from solekit.formats.source import Source
+from solekit.files.source import Source
 
 MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "m": 1000.0, "in": 25.4}
 KPA_PER_UNIT = {

@@ -11,9 +11,9 @@ import numpy as np
 import pandas as pd
 
 from solekit.errors import SolekitError
-from solekit.formats.cells import is_comment, is_units, split, to_numbers
-from solekit.formats.names import listed, plain_name
-from solekit.formats.source import Source
+from solekit.files.fields import is_comment, is_units, split, to_numbers
+from solekit.files.names import listed, plain_name
+from solekit.files.source import Source
 
 _FORMULA_START = r"[=+\-@\t\r]"
 

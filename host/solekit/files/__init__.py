@@ -1,0 +1,1 @@
+"""Users' files below the level of any format: opening, fields, names, TOML and edited tables."""

@@ -1,0 +1,1 @@
+"""What every text format shares: its header, its rows of numbers, and its clock."""
