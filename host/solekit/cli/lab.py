@@ -73,7 +73,7 @@ def sync(
     """
     from solekit.formats import read_file, read_insole
     from solekit.formats.reading import lacking
-    from solekit.lab.contacts import if_stood_on
+    from solekit.gait.contacts import if_stood_on
     from solekit.lab.sync import synchronise
 
     with progress_bar() as progress:
@@ -139,8 +139,8 @@ def label(
     """
     from solekit.formats import read_file, read_insole, read_markers, read_plates
     from solekit.formats.reading import lacking
+    from solekit.gait.contacts import if_stood_on
     from solekit.lab.collecting import add_recording
-    from solekit.lab.contacts import if_stood_on
     from solekit.lab.labelling import label_trial
     from solekit.lab.sync import synchronise
 

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from solekit.gait.contacts import SHORTEST_CONTACT_S, plate_contacts, zeroed_plates
 from solekit.gait.counts import on_nominal_scale
 from solekit.gait.detection import detect_steps
 from solekit.gait.feature_sets import feature_names
 from solekit.gait.loading import COP_COLUMNS, FORCE_COLUMNS, loading
 from solekit.gait.timing import SYMMETRY_OF, symmetry, symmetry_pct, timing
-from solekit.lab.contacts import SHORTEST_CONTACT_S, plate_contacts, zeroed_plates
 from solekit.layouts import built_in_layout
 from solekit.recordings import SIDES, Floats, Foot, InsoleRecording, PlateRecording
 from solekit.signals import gaps

@@ -7,10 +7,10 @@ import numpy as np
 from solekit.errors import SolekitError
 from solekit.files.names import listed
 from solekit.formats import Contents
+from solekit.gait.contacts import contacts, zeroed
 from solekit.gait.counts import on_nominal_scale
 from solekit.gait.detection import detect_steps
 from solekit.inspection.cells import dead_cells, saturated_cells
-from solekit.lab.contacts import contacts, zeroed
 from solekit.recordings import Foot, InsoleRecording, MarkerRecording, PlateRecording
 from solekit.signals import gaps
 

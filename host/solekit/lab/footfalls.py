@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from solekit.lab.contacts import plate_contacts
+from solekit.gait.contacts import plate_contacts
 from solekit.lab.foot_track import FootTrack
 from solekit.recordings import Floats, Plate, PlateRecording, Side
 

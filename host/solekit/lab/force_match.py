@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import ndimage
 
+from solekit.gait.contacts import CONTACT_N, unloaded
 from solekit.lab.clocks import Sync
-from solekit.lab.contacts import CONTACT_N, unloaded
 from solekit.recordings import Channel, Floats
 from solekit.signals import sampled_at
 

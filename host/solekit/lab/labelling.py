@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from solekit.errors import SolekitError
+from solekit.gait.contacts import zeroed_plates
 from solekit.gait.detection import detect_steps
 from solekit.lab.clocks import Sync
-from solekit.lab.contacts import zeroed_plates
 from solekit.lab.foot_markers import axis_named, find_feet, find_up, standing_pose
 from solekit.lab.foot_track import FootTrack, track_foot
 from solekit.lab.footfalls import GROUNDED_MM, footfalls

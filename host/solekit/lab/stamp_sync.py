@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from solekit.errors import SolekitError
+from solekit.gait.contacts import contacts, unloaded
 from solekit.lab.clocks import MAX_DRIFT, Sync, through_events
-from solekit.lab.contacts import contacts, unloaded
 from solekit.recordings import Floats, InsoleRecording, Side
 from solekit.signals import nearest, runs, sampled_at
 

@@ -12,7 +12,7 @@ import pandas as pd
 from scipy.signal import butter, sosfiltfilt
 
 from solekit.errors import SolekitError
-from solekit.lab.contacts import CONTACT_N
+from solekit.gait.contacts import CONTACT_N
 from solekit.lab.foot_track import FootTrack
 from solekit.layouts import Layout, fore_share
 from solekit.layouts.layout import FORE_X_FRAC
