@@ -17,11 +17,11 @@ from sklearn.neural_network import MLPRegressor
 from threadpoolctl import threadpool_limits
 
 from solekit.align.blocks import rms_distance
-from solekit.align.lab_file import PAPER_TRAINING_TASKS, read_lab
 from solekit.align.mfnn import HIDDEN_SIZES, INPUT_SETS, WEIGHT_DECAY, standardising_maps
 from solekit.align.network import fit_network, random_network
 from solekit.align.prepare import FootData, prepare
 from solekit.align.protocol import folds
+from solekit.lab.manifest import PAPER_TRAINING_TASKS, read_lab
 from solekit.simulation.lab import simulate_lab
 
 SEED = 101

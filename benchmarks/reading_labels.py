@@ -16,10 +16,10 @@ from scipy.signal import lfilter
 
 from solekit.errors import SolekitError
 from solekit.formats import read_insole, read_markers, read_plates
-from solekit.lab.clocks import Sync
-from solekit.lab.force_sync import sync_forces
 from solekit.lab.labelling import label_trial
 from solekit.lab.sync import synchronise
+from solekit.lab.sync.clocks import Sync
+from solekit.lab.sync.forces import sync_forces
 from solekit.recordings import Channel, Floats, Foot
 
 RUNNERS = ("RBDS008", "RBDS021", "RBDS028")

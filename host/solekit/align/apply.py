@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from solekit.align.footprints import footprint
-from solekit.align.plates import MIN_FORCE_N
 from solekit.align.saved import SavedAligner
-from solekit.align.tracking import follow, started_together, up_axis_of
 from solekit.errors import SolekitError
-from solekit.lab.clocks import Sync
+from solekit.lab.footprints import footprint
+from solekit.lab.plates import MIN_FORCE_N
+from solekit.lab.shoe_tracking import follow, started_together, up_axis_of
+from solekit.lab.sync.clocks import Sync
 from solekit.recordings import Floats, InsoleRecording, MarkerRecording
 
 LAB_COLUMNS = ("cop_x_mm", "cop_y_mm", "cop_z_mm")

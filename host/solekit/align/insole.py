@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from solekit.lab.manifest import ACTIVE_KPA
 from solekit.layouts import REGIONS, Layout
 
-ACTIVE_KPA = 10.0
 _COVERED_FRAC = 0.75  # of its bounding box, by an insole whose layout gives no areas
 
 

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from solekit.align.base import Aligner
-from solekit.align.lab_file import Lab
 from solekit.align.prepare import FootData, FootTrial
 from solekit.align.protocol import Tested
 from solekit.align.saved import AlignerAbout
+from solekit.lab.manifest import Lab
 from solekit.model_file import StoredModel, typical_rows
 from solekit.recordings import GRAVITY_M_S2, Floats
 

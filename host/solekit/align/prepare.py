@@ -8,19 +8,19 @@ from pathlib import Path
 import numpy as np
 
 from solekit.align.base import MIN_FRAMES
-from solekit.align.ground import Ground
 from solekit.align.insole import Insole
-from solekit.align.lab_file import Lab, Participant, Trial, path_in
-from solekit.align.plates import MIN_FORCE_N, low_passed
-from solekit.align.saved import layout_matches
-from solekit.align.shoe_frame import ShoeGeometry
+from solekit.align.saved import check_calibrated, layout_matches
 from solekit.align.table import to_centinewtons
-from solekit.align.timing import sync_by_load
-from solekit.align.tracking import measure_shoes, no_shoe, started_together, up_axis_of
-from solekit.align.trial_files import TrialFiles, read_trial
 from solekit.errors import SolekitError
 from solekit.formats import read_markers, read_plates
-from solekit.lab.clocks import Sync
+from solekit.lab.feet_on_plates import FeetOnPlates
+from solekit.lab.manifest import Lab, Participant, TrialEntry, path_in
+from solekit.lab.plates import MIN_FORCE_N, low_passed
+from solekit.lab.shoe_frame import ShoeGeometry
+from solekit.lab.shoe_tracking import measure_shoes, no_shoe, started_together, up_axis_of
+from solekit.lab.sync.clocks import Sync
+from solekit.lab.sync.foot_loads import sync_by_load
+from solekit.lab.trial import Trial, read_trial
 from solekit.recordings import Floats, Foot, InsoleRecording, Side
 from solekit.signals import sampled_at
 from solekit_device.pressure import MAX_CELLS, MIN_TOTAL_CN
@@ -72,19 +72,20 @@ def prepare(lab: Lab, person: Participant, folder: Path) -> tuple[list[FootData]
     for task, repetition, trial in lab.numbered_trials(person):
         with _naming(f"{person.name}, {task} {repetition}"):
             files = read_trial(lab, person, trial, folder)
+            check_calibrated(files.insole)
             if not files.insole.feet.keys() <= shoes.keys():
                 shoes = _measure(lab, person, folder, files) | shoes
             up_axis = _checked_up_axis(files, shoes)
             plates = low_passed(files.plates, cutoff_hz=lab.plate_cutoff_hz)
-            ground = Ground(files.markers, up_axis, plates, shoes, sole_mm).zeroed(empty)
-            sync = _sync(lab, trial, files.insole, ground)
+            on_plates = FeetOnPlates(files.markers, up_axis, plates, shoes, sole_mm).zeroed(empty)
+            sync = _sync(lab, trial, files.insole, on_plates)
             for side, foot in files.insole.feet.items():
                 insole = Insole(foot.layout, *sole_mm, person.body_mass_kg, lab.active_kpa)
                 data = feet.get(side) or FootData(
-                    person.name, insole, shoes[side], ground.floor_mm, ()
+                    person.name, insole, shoes[side], on_plates.floor_mm, ()
                 )
                 _check_layout(foot, data.insole)
-                paired = _pair(files.insole, ground, sync, side, task, repetition)
+                paired = _pair(files.insole, on_plates, sync, side, task, repetition)
                 if len(paired.time_s) < MIN_FRAMES:
                     notes.append(
                         f"{person.name}, {task} {repetition}: the {side} foot is left out, as "
@@ -104,9 +105,7 @@ def _naming(trial: str) -> Iterator[None]:
         raise SolekitError(f"{trial}: {error}") from None
 
 
-def _measure(
-    lab: Lab, person: Participant, folder: Path, files: TrialFiles
-) -> dict[Side, ShoeGeometry]:
+def _measure(lab: Lab, person: Participant, folder: Path, files: Trial) -> dict[Side, ShoeGeometry]:
     """Without a static trial, this trial's flat-footed frames serve as one."""
     standing = read_markers(path_in(folder, person.static)) if person.static else files.markers
     plate = files.plates.plates[0]
@@ -117,7 +116,7 @@ def _measure(
     return shoes
 
 
-def _checked_up_axis(files: TrialFiles, shoes: dict[Side, ShoeGeometry]) -> int:
+def _checked_up_axis(files: Trial, shoes: dict[Side, ShoeGeometry]) -> int:
     up_axis = files.plates.plates[0].up_axis
     if any(up_axis_of(shoes[side], files.markers) != up_axis for side in files.insole.feet):
         raise SolekitError(
@@ -127,16 +126,21 @@ def _checked_up_axis(files: TrialFiles, shoes: dict[Side, ShoeGeometry]) -> int:
     return up_axis
 
 
-def _sync(lab: Lab, trial: Trial, insole: InsoleRecording, ground: Ground) -> Sync:
+def _sync(lab: Lab, trial: TrialEntry, insole: InsoleRecording, on_plates: FeetOnPlates) -> Sync:
     if trial.offset_s is not None:
         return Sync(trial.offset_s)
     if lab.started_together:
-        return started_together(insole, ground.markers)
-    return sync_by_load(insole, ground)
+        return started_together(insole, on_plates.markers)
+    return sync_by_load(insole, on_plates)
 
 
 def _pair(
-    insole: InsoleRecording, ground: Ground, sync: Sync, side: Side, task: str, repetition: int
+    insole: InsoleRecording,
+    on_plates: FeetOnPlates,
+    sync: Sync,
+    side: Side,
+    task: str,
+    repetition: int,
 ) -> FootTrial:
     """Markers and plates go to the insole's times, as a cell between frames has no state."""
     foot = insole.feet[side]
@@ -145,7 +149,7 @@ def _pair(
         each: sampled_at(foot.time_s, worn.time_s, worn.total_n) < MIN_FORCE_N
         for each, worn in insole.feet.items()
     }
-    load = ground.load(side, time_s, unloaded=unloaded)
+    load = on_plates.load(side, time_s, unloaded=unloaded)
     whole = FootTrial(
         task, repetition, time_s, foot.force_n, load.tilt_deg, load.cop_mm, load.vertical_n
     )

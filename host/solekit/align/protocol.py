@@ -4,11 +4,15 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from solekit.align.base import Aligner
 from solekit.align.methods import describe_fit, make_aligner
 from solekit.align.prepare import FootData, FootTrial
+from solekit.align.saved import AlignerAbout
 from solekit.errors import SolekitError
+from solekit.lab.manifest import Lab
+from solekit.model_file import StoredModel
 from solekit.recordings import Floats
 
 _MARGIN_FRAC = 0.01  # of a halved trial, on either side of the cut, that neither half gets
@@ -38,6 +42,21 @@ class Tested:
             for name, values in by_measure.items()
             for axis, value in zip(("ap", "ml"), values, strict=True)
         }
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """The tables of a study, and what its report draws."""
+
+    lab: Lab
+    results: pd.DataFrame  # a row for each test of a trial by a method
+    means: pd.DataFrame  # by task and method
+    overall: pd.DataFrame  # by method
+    anova: pd.DataFrame
+    tukey: pd.DataFrame
+    aligners: dict[str, StoredModel[AlignerAbout]]  # by the name of its file
+    examples: list[tuple[FootData, list[Tested]]]  # the first participant's feet
+    notes: list[str]
 
 
 def folds(

@@ -1,18 +1,15 @@
 """The page about a comparison of aligners: the paper's figures and tables, and CoP paths."""
 
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from solekit.align.figures import DRAWN_S, draw_means, draw_paths
+from solekit.align.protocol import Comparison
 from solekit.align.statistics import MEASURES
 from solekit.pages import Headline, Section, Table, render_page
 from solekit.pages.charts import chart
-
-if TYPE_CHECKING:
-    from solekit.align.study import Comparison
 
 _LABELS = {
     "rmse_ap_mm": "RMSE along, mm",
@@ -26,7 +23,7 @@ _WITHOUT_UNITS = [label.removesuffix(", mm") for label in _LABELS.values()]
 _MOST_TASKS_DRAWN = 6
 
 
-def report_page(comparison: "Comparison") -> str:
+def report_page(comparison: Comparison) -> str:
     results, lab = comparison.results, comparison.lab
     featured = _featured_method(comparison)
     errors = comparison.overall[comparison.overall["method"] == featured].set_index("measure")[
@@ -49,12 +46,12 @@ def report_page(comparison: "Comparison") -> str:
     )
 
 
-def _featured_method(comparison: "Comparison") -> str:
+def _featured_method(comparison: Comparison) -> str:
     """The last, which is `auto` if that ran. The best would have been picked on the test trials."""
     return comparison.results["method"].unique()[-1]
 
 
-def _errors(comparison: "Comparison") -> Section:
+def _errors(comparison: Comparison) -> Section:
     by_task = comparison.means
     charts = [
         chart(partial(draw_means, by_task[by_task["measure"] == name], label), f"{label}, by task.")
@@ -95,7 +92,7 @@ def _with_interval(record: dict) -> str:
     return mean if np.isnan(record["low"]) else f"{mean}\n{low} to {high}"
 
 
-def _paths(comparison: "Comparison") -> Section:
+def _paths(comparison: Comparison) -> Section:
     """One test trial of each task, by the simplest method and by the featured one."""
     results = comparison.results
     methods = [results["method"].iloc[0], _featured_method(comparison)]
@@ -113,7 +110,7 @@ def _paths(comparison: "Comparison") -> Section:
     return Section("CoP paths", charts)
 
 
-def _tests(comparison: "Comparison") -> Section:
+def _tests(comparison: Comparison) -> Section:
     anova, tukey = comparison.anova, comparison.tukey
     if anova.empty:
         return Section("Statistics", ["The ANOVA needs two participants who did every task."])

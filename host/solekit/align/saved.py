@@ -9,9 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from solekit import formats
 from solekit.align.insole import Insole
-from solekit.align.shoe_frame import ShoeGeometry
 from solekit.align.table import InputTable
 from solekit.errors import SolekitError
+from solekit.lab.shoe_frame import ShoeGeometry
 from solekit.layouts import BUILT_IN
 from solekit.model_file import StoredModel, read_model
 from solekit.recordings import Floats, Foot, InsoleRecording, Origin, Side

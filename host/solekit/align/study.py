@@ -8,15 +8,15 @@ import pandas as pd
 from joblib import Parallel, cpu_count, delayed
 from threadpoolctl import threadpool_limits
 
-from solekit.align.lab_file import Lab, Participant, file_stem, read_lab
 from solekit.align.methods import method_names
 from solekit.align.packing import pack
 from solekit.align.prepare import FootData, prepare
-from solekit.align.protocol import Tested, cross_validate, halved, train
+from solekit.align.protocol import Comparison, Tested, cross_validate, halved, train
 from solekit.align.saved import AlignerAbout
 from solekit.align.statistics import anova, means, tukey
 from solekit.errors import SolekitError
 from solekit.files.tables import write_records
+from solekit.lab.manifest import Lab, Participant, file_stem, read_lab
 from solekit.model_file import StoredModel
 from solekit.outputs import staged_folder
 from solekit.progress import Progress, silent
@@ -25,21 +25,6 @@ _HALVED = (
     "Where a foot has one repetition to train on, each half of a trial is tested by training on "
     "the other halves. A second repetition would show more of the real error."
 )
-
-
-@dataclass(frozen=True, eq=False)
-class Comparison:
-    """The tables of a study, and what its report draws."""
-
-    lab: Lab
-    results: pd.DataFrame  # a row for each test of a trial by a method
-    means: pd.DataFrame  # by task and method
-    overall: pd.DataFrame  # by method
-    anova: pd.DataFrame
-    tukey: pd.DataFrame
-    aligners: dict[str, StoredModel[AlignerAbout]]  # by the name of its file
-    examples: list[tuple[FootData, list[Tested]]]  # the first participant's feet
-    notes: list[str]
 
 
 def align_lab(

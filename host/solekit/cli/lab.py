@@ -11,8 +11,8 @@ from solekit.cli.reading_options import ColumnsOption, LayoutOption, RateOption
 from solekit.errors import SolekitError
 
 if TYPE_CHECKING:
-    from solekit.lab.clocks import Sync
     from solekit.lab.labelling import LabelledTrial
+    from solekit.lab.sync.clocks import Sync
     from solekit.recordings import Side
 
 OffsetOption = Annotated[

@@ -1,1 +1,1 @@
-"""From a lab session to training data: one clock for all devices, and an angle for each step."""
+"""A motion lab: its trials, plates, markers and clocks, and the angle of each step in them."""

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solekit.errors import SolekitError
-from solekit.lab.foot_markers import FootMarkers
+from solekit.lab.markers import FootMarkers
 from solekit.recordings import Floats, MarkerRecording
 from solekit.rigid_motion import carry
 from solekit.signals import runs, sampled_at

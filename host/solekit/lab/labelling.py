@@ -10,10 +10,10 @@ import pandas as pd
 from solekit.errors import SolekitError
 from solekit.gait.contacts import zeroed_plates
 from solekit.gait.detection import detect_steps
-from solekit.lab.clocks import Sync
-from solekit.lab.foot_markers import axis_named, find_feet, find_up, standing_pose
 from solekit.lab.foot_track import FootTrack, track_foot
 from solekit.lab.footfalls import GROUNDED_MM, footfalls
+from solekit.lab.markers import axis_named, find_feet, find_up, standing_pose
+from solekit.lab.sync.clocks import Sync
 from solekit.layouts import Layout, load_layout
 from solekit.recordings import InsoleRecording, MarkerRecording, PlateRecording, Side
 from solekit.signals import nearest, sampled_at

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from solekit.align.lab_file import FILE_NAME
 from solekit.errors import SolekitError
 from solekit.formats import write_insole
 from solekit.formats.write_c3d import write_c3d
 from solekit.formats.write_pedar import write_pedar
+from solekit.lab.manifest import FILE_NAME
 from solekit.layouts import BUILT_IN, Layout, load_layout
 from solekit.layouts.toml_file import layout_as_toml
 from solekit.outputs import staged_folder

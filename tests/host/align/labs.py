@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from solekit.align.lab_file import read_lab
 from solekit.align.prepare import prepare
 from solekit.formats import read_file
 from solekit.formats.write_c3d import write_c3d
+from solekit.lab.manifest import read_lab
 
 
 def prepared(folder, participant=0):

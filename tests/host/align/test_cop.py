@@ -13,9 +13,9 @@ from solekit.align.apply import track_cop
 from solekit.align.export import save_mot
 from solekit.align.saved import aligner_in, load_aligner
 from solekit.align.study import compare
-from solekit.align.tracking import follow
 from solekit.errors import SolekitError
 from solekit.formats import read_insole, read_markers, read_plates
+from solekit.lab.shoe_tracking import follow
 from solekit.layouts import load_layout
 from solekit.recordings import SIDES
 from tests.host.align.labs import edited

@@ -5,13 +5,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from solekit.align.ground import Ground
-from solekit.align.plates import low_passed
 from solekit.align.protocol import train
-from solekit.align.tracking import measure_shoes
 from solekit.errors import SolekitError
 from solekit.formats import read_file, read_markers, read_plates
 from solekit.formats.write_c3d import write_c3d
+from solekit.lab.feet_on_plates import FeetOnPlates
+from solekit.lab.plates import low_passed
+from solekit.lab.shoe_tracking import measure_shoes
 from solekit.recordings import SIDES, Plate, PlateRecording
 from solekit.simulation.lab import simulate_lab
 from tests.host.align.labs import edited, prepared, rewrite_c3d
@@ -100,66 +100,74 @@ def test_a_lab_with_y_up_and_a_raised_floor_gives_the_same(ideal_lab, clean, tmp
     assert_same_cop(prepared(tmp_path), clean)
 
 
-def ground_of(ideal_lab, clean):
+def feet_on_plates(ideal_lab, clean):
     contents = read_file(ideal_lab / FIRST)
     shoes = {foot.shoe.side: foot.shoe for foot in clean}
-    return Ground(contents.markers, 2, low_passed(contents.plates, cutoff_hz=15), shoes, (260, 86))
+    return FeetOnPlates(
+        contents.markers, 2, low_passed(contents.plates, cutoff_hz=15), shoes, (260, 86)
+    )
 
 
-def with_markers_moved(ground, prefix, frames, shift_mm):
-    paths_mm = {name: path.copy() for name, path in ground.markers.positions_mm.items()}
+def with_markers_moved(on_plates, prefix, frames, shift_mm):
+    paths_mm = {name: path.copy() for name, path in on_plates.markers.positions_mm.items()}
     for name in paths_mm:
         paths_mm[name][frames] += shift_mm * name.startswith(prefix)
-    return replace(ground, markers=replace(ground.markers, positions_mm=paths_mm))
+    return replace(on_plates, markers=replace(on_plates.markers, positions_mm=paths_mm))
 
 
 @pytest.mark.parametrize("corners", [True, False])
 def test_frames_are_dropped_while_the_feet_share_a_plate(ideal_lab, clean, corners):
-    ground = ground_of(ideal_lab, clean)
-    heels_mm = [ground.markers.positions_mm[f"{side}.HEEL"][0] for side in "LR"]
-    ground = with_markers_moved(ground, "R", slice(100, 160), 0.8 * (heels_mm[0] - heels_mm[1]))
+    on_plates = feet_on_plates(ideal_lab, clean)
+    heels_mm = [on_plates.markers.positions_mm[f"{side}.HEEL"][0] for side in "LR"]
+    on_plates = with_markers_moved(
+        on_plates, "R", slice(100, 160), 0.8 * (heels_mm[0] - heels_mm[1])
+    )
     plates = []
-    for plate in ground.plates.plates:
+    for plate in on_plates.plates.plates:
         left_behind = np.linalg.norm(plate.cop_mm[0] - heels_mm[1]) < 230
         loaded = np.ones((len(plate.force_n), 1))
         loaded[99 * 16 + 8 : 159 * 16 + 8] = not left_behind
         plate = replace(plate, force_n=plate.force_n * loaded, moment_nmm=plate.moment_nmm * loaded)
         plates.append(plate if corners else replace(plate, corners_mm=None))
-    ground = replace(ground, plates=replace(ground.plates, plates=tuple(plates)))
+    on_plates = replace(on_plates, plates=replace(on_plates.plates, plates=tuple(plates)))
     for side in SIDES:
-        dropped = np.isnan(ground.load(side, ground.markers.time_s).vertical_n)
+        dropped = np.isnan(on_plates.load(side, on_plates.markers.time_s).vertical_n)
         assert dropped[100:158].all()  # the jump back looks like a stride
         assert not dropped[:98].any()
         assert not dropped[160:].any()
 
 
 def test_frames_are_dropped_while_a_foot_overhangs_its_plate(ideal_lab, clean):
-    ground = ground_of(ideal_lab, clean)
-    forward = clean[0].shoe.poses(ground.markers.positions_mm).axes[0, :, 0]
-    ground = with_markers_moved(ground, "L", slice(50, 70), 250 * forward)
-    dropped = [np.isnan(ground.load(side, ground.markers.time_s).vertical_n) for side in SIDES]
+    on_plates = feet_on_plates(ideal_lab, clean)
+    forward = clean[0].shoe.poses(on_plates.markers.positions_mm).axes[0, :, 0]
+    on_plates = with_markers_moved(on_plates, "L", slice(50, 70), 250 * forward)
+    dropped = [
+        np.isnan(on_plates.load(side, on_plates.markers.time_s).vertical_n) for side in SIDES
+    ]
     assert [np.flatnonzero(each).tolist() for each in dropped] == [list(range(50, 70)), []]
 
 
 def test_frames_under_20_n_are_dropped(ideal_lab, clean):
-    ground = ground_of(ideal_lab, clean)
-    force_n = ground.load("left", ground.markers.time_s).vertical_n
+    on_plates = feet_on_plates(ideal_lab, clean)
+    force_n = on_plates.load("left", on_plates.markers.time_s).vertical_n
     scale = 20 / np.median(force_n)
-    plates = [replace(p, force_n=p.force_n * scale) for p in ground.plates.plates]
-    ground = replace(ground, plates=replace(ground.plates, plates=tuple(plates)))
-    dropped = np.isnan(ground.load("left", ground.markers.time_s).vertical_n)
+    plates = [replace(p, force_n=p.force_n * scale) for p in on_plates.plates.plates]
+    on_plates = replace(on_plates, plates=replace(on_plates.plates, plates=tuple(plates)))
+    dropped = np.isnan(on_plates.load("left", on_plates.markers.time_s).vertical_n)
     assert np.array_equal(dropped, force_n * scale < 20)
 
 
 def test_an_offset_is_taken_from_moments_in_the_air(ideal_lab, clean):
-    ground = with_markers_moved(ground_of(ideal_lab, clean), "", slice(40), np.array([0, 0, 200]))
-    standing = (ground.plates.time_s > 39.5 / 60)[:, None]
+    on_plates = with_markers_moved(
+        feet_on_plates(ideal_lab, clean), "", slice(40), np.array([0, 0, 200])
+    )
+    standing = (on_plates.plates.time_s > 39.5 / 60)[:, None]
     plates = [
         replace(p, force_n=p.force_n * standing - 12, moment_nmm=p.moment_nmm * standing + 5e3)
-        for p in ground.plates.plates
+        for p in on_plates.plates.plates
     ]
-    ground = replace(ground, plates=replace(ground.plates, plates=tuple(plates))).zeroed()
-    cop_mm = ground.load("left", ground.markers.time_s).cop_mm
+    on_plates = replace(on_plates, plates=replace(on_plates.plates, plates=tuple(plates))).zeroed()
+    cop_mm = on_plates.load("left", on_plates.markers.time_s).cop_mm
     assert np.abs(cop_mm - clean[0].trials[0].cop_mm)[40:].max() < 0.05
 
 
@@ -216,12 +224,12 @@ def test_a_real_runners_cop_is_under_the_foot_and_moves_to_the_toes(shared_data,
     plates = low_passed(read_plates(raw / f"RBDS{runner}runT25forces.txt.gz"), cutoff_hz=15)
     static = read_markers(raw / f"RBDS{runner}static.txt.gz")
     shoes = measure_shoes(static, {}, up_axis=1, floor_mm=0)
-    ground = Ground(markers, 1, plates, shoes, (280, 95)).zeroed()
+    on_plates = FeetOnPlates(markers, 1, plates, shoes, (280, 95)).zeroed()
     labels = pd.read_csv(shared_data / "running" / "steps.csv")
     for side in SIDES:
         steps = labels[(labels["recording"] == f"RBDS{runner}_25") & (labels["side"] == side)]
         middle, late = (
-            ground.load(side, np.array(steps.eval(f"contact_time_s + {at} * stance_duration_s")))
+            on_plates.load(side, np.array(steps.eval(f"contact_time_s + {at} * stance_duration_s")))
             for at in (0.4, 0.75)
         )
         ball_mm = np.mean([*shoes[side].landmarks_mm.values()][1:], axis=0)[0]

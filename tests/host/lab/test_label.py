@@ -8,10 +8,10 @@ from scipy.spatial.transform import Rotation
 from solekit.datasets import read_dataset
 from solekit.errors import SolekitError
 from solekit.formats import read_file, write_insole
-from solekit.lab.clocks import Sync
 from solekit.lab.collecting import add_recording
 from solekit.lab.labelling import label_trial
 from solekit.lab.sync import synchronise
+from solekit.lab.sync.clocks import Sync
 from solekit.layouts import built_in_layout
 from tests.host.formats.command import run_json
 from tests.host.lab.trials import RUNNERS, on_own_clock, rms_deg, trial, with_markers, with_stamps

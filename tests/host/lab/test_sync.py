@@ -5,10 +5,10 @@ import pytest
 
 from solekit.errors import SolekitError
 from solekit.formats import read_insole
-from solekit.lab.clocks import Sync
-from solekit.lab.force_sync import sync_forces
 from solekit.lab.sync import synchronise
-from solekit.lab.trigger_sync import sync_trigger
+from solekit.lab.sync.clocks import Sync
+from solekit.lab.sync.forces import sync_forces
+from solekit.lab.sync.trigger import sync_trigger
 from solekit.recordings import Channel
 from tests.host.formats.command import run_json
 from tests.host.gait.strides import strides

@@ -6,7 +6,7 @@ import numpy as np
 
 from solekit.errors import SolekitError
 from solekit.files.names import listed, plain_name
-from solekit.lab.clocks import MAX_DRIFT, Sync, through_events
+from solekit.lab.sync.clocks import MAX_DRIFT, Sync, through_events
 from solekit.recordings import Channel, Floats
 from solekit.signals import crossing_times
 

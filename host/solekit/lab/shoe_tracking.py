@@ -6,12 +6,12 @@ from contextlib import suppress
 
 import numpy as np
 
-from solekit.align.lab_file import ShoeMarkers
-from solekit.align.shoe_frame import ShoeGeometry, ShoePoses, measure_shoe, z_up
 from solekit.errors import SolekitError
 from solekit.files.names import listed
-from solekit.lab.clocks import Sync
-from solekit.lab.foot_markers import find_feet, marker_named
+from solekit.lab.manifest import ShoeMarkers
+from solekit.lab.markers import find_feet, marker_named
+from solekit.lab.shoe_frame import ShoeGeometry, ShoePoses, measure_shoe, z_up
+from solekit.lab.sync.clocks import Sync
 from solekit.recordings import SIDES, Floats, InsoleRecording, MarkerRecording, Side
 from solekit.signals import sampled_at
 

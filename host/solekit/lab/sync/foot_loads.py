@@ -3,11 +3,11 @@
 import numpy as np
 from scipy.signal import correlate, find_peaks
 
-from solekit.align.ground import Ground
-from solekit.align.plates import MIN_FORCE_N
 from solekit.errors import SolekitError
-from solekit.lab.clocks import Sync
+from solekit.lab.feet_on_plates import FeetOnPlates
+from solekit.lab.plates import MIN_FORCE_N
 from solekit.lab.sync import synchronise
+from solekit.lab.sync.clocks import Sync
 from solekit.recordings import Floats, InsoleRecording
 from solekit.signals import sampled_at
 
@@ -17,28 +17,28 @@ _LEAST_OVERLAP = 0.5  # of the most that any offset gives
 _LEAST_LEAD = 2.0  # how much more a rival offset must leave unexplained
 
 
-def sync_by_load(insole: InsoleRecording, ground: Ground) -> Sync:
+def sync_by_load(insole: InsoleRecording, on_plates: FeetOnPlates) -> Sync:
     """Match the CoP as well as the force, which hardly changes while someone stands and works.
 
     A long trial, or one as regular as treadmill running, goes to the method of `solekit sync`.
     """
-    if np.ptp(ground.markers.time_s) <= _LONGEST_WITHOUT_DRIFT_S:
-        offset_s = _clear_offset_s(insole, ground)
+    if np.ptp(on_plates.markers.time_s) <= _LONGEST_WITHOUT_DRIFT_S:
+        offset_s = _clear_offset_s(insole, on_plates)
         if offset_s is not None:
             return Sync(offset_s, method="forces")
     try:
-        return synchronise(insole, ground.plates)
+        return synchronise(insole, on_plates.plates)
     except SolekitError as error:
         cause = str(error).partition(" Give --offset")[0]
         raise SolekitError(f"{cause} In lab.toml, give offset_s or started_together.") from None
 
 
-def _clear_offset_s(insole: InsoleRecording, ground: Ground) -> float | None:
-    lab_s = _grid(ground.markers.time_s)
+def _clear_offset_s(insole: InsoleRecording, on_plates: FeetOnPlates) -> float | None:
+    lab_s = _grid(on_plates.markers.time_s)
     insole_s = _grid(np.concatenate([foot.time_s for foot in insole.feet.values()]))
     unexplained = []
     for side, foot in insole.feet.items():
-        load = ground.load(side, lab_s)
+        load = on_plates.load(side, lab_s)
         along = np.where(foot.total_n > MIN_FORCE_N, foot.cop_frac[:, 0], np.nan)
         for worn, plate in ((foot.total_n, load.vertical_n), (along, load.cop_mm[:, 0])):
             r = _correlations(sampled_at(insole_s, foot.time_s, worn), plate)

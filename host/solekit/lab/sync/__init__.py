@@ -6,10 +6,10 @@ import numpy as np
 
 from solekit.errors import SolekitError
 from solekit.gait.counts import on_nominal_scale
-from solekit.lab.clocks import MAX_DRIFT, Sync
-from solekit.lab.foot_markers import axis_named, find_feet, find_up
-from solekit.lab.stamp_sync import sync_stamps
-from solekit.lab.trigger_sync import find_channel, sync_trigger
+from solekit.lab.markers import axis_named, find_feet, find_up
+from solekit.lab.sync.clocks import MAX_DRIFT, Sync
+from solekit.lab.sync.stamps import sync_stamps
+from solekit.lab.sync.trigger import find_channel, sync_trigger
 from solekit.recordings import (
     Channel,
     Floats,
@@ -57,7 +57,7 @@ def synchronise(
             insole, lab.time_s, heels_mm, axis_named(up) if up else find_up(lab, feet)
         )
 
-    from solekit.lab.force_sync import sync_forces  # scipy is slow to import
+    from solekit.lab.sync.forces import sync_forces  # scipy is slow to import
 
     return sync_forces(_forces(insole), _forces(lab))
 

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from solekit.align.shoe_frame import measure_shoe
 from solekit.errors import SolekitError
+from solekit.lab.shoe_frame import measure_shoe
 from solekit.rigid_motion import best_rotation
 
 # A right shoe that points along X, with its heel marker above the origin.

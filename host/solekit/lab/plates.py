@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from solekit.align.shoe_frame import z_up
 from solekit.errors import SolekitError
+from solekit.lab.shoe_frame import z_up
 from solekit.recordings import Floats, Plate, PlateRecording
 from solekit.signals import sampled_at
 

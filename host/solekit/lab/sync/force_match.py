@@ -11,7 +11,7 @@ import numpy as np
 from scipy import ndimage
 
 from solekit.gait.contacts import CONTACT_N, unloaded
-from solekit.lab.clocks import Sync
+from solekit.lab.sync.clocks import Sync
 from solekit.recordings import Channel, Floats
 from solekit.signals import sampled_at
 

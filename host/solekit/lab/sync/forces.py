@@ -12,8 +12,8 @@ import numpy as np
 from scipy import ndimage
 
 from solekit.errors import SolekitError
-from solekit.lab.clocks import MAX_DRIFT, Sync
-from solekit.lab.force_match import (
+from solekit.lab.sync.clocks import MAX_DRIFT, Sync
+from solekit.lab.sync.force_match import (
     Lags,
     Pair,
     correlation,

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from solekit.align.footprints import Footprint, empty_frames, footprint, load_under
-from solekit.align.plates import resampled, without_offset
-from solekit.align.shoe_frame import ShoeGeometry, ShoePoses
-from solekit.align.tracking import follow
 from solekit.errors import SolekitError
+from solekit.lab.footprints import Footprint, empty_frames, footprint, load_under
+from solekit.lab.plates import resampled, without_offset
+from solekit.lab.shoe_frame import ShoeGeometry, ShoePoses
+from solekit.lab.shoe_tracking import follow
 from solekit.recordings import Floats, MarkerRecording, PlateRecording, Side
 
 _SWING_MM_S = 1500.0  # a foot lands and leaves more slowly than this, and swings faster
@@ -26,7 +26,7 @@ class FootLoad:
 
 
 @dataclass(frozen=True, eq=False)
-class Ground:
+class FeetOnPlates:
     """One trial's markers and plates."""
 
     markers: MarkerRecording  # in the lab's own axes, of which `up_axis` is up
@@ -39,7 +39,7 @@ class Ground:
     def floor_mm(self) -> float:
         return self.plates.plates[0].surface_mm
 
-    def zeroed(self, empty: PlateRecording | None = None) -> "Ground":
+    def zeroed(self, empty: PlateRecording | None = None) -> "FeetOnPlates":
         """Each plate's offset comes from moments when no foot is on it, or else from `empty`."""
         if empty and len(empty.plates) != len(self.plates.plates):
             raise SolekitError("empty_plates and this trial differ in their number of plates.")

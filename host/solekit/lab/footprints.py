@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from solekit.align.plates import MIN_FORCE_N, load_of, with_load
-from solekit.align.shoe_frame import ShoePoses
+from solekit.lab.plates import MIN_FORCE_N, load_of, with_load
+from solekit.lab.shoe_frame import ShoePoses
 from solekit.recordings import Floats, Plate
 
 # A sole's outline in the shoe frame, in insole lengths and widths. The heel marker is behind it.

@@ -3,22 +3,21 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from solekit.align.lab_file import Lab, Participant, Trial, insole_files, path_in
-from solekit.align.saved import check_calibrated
 from solekit.errors import SolekitError
 from solekit.formats import read_file, read_insole, read_plates
 from solekit.formats.reading import lacking
+from solekit.lab.manifest import Lab, Participant, TrialEntry, insole_files, path_in
 from solekit.recordings import InsoleRecording, MarkerRecording, PlateRecording
 
 
 @dataclass(frozen=True, eq=False)
-class TrialFiles:
+class Trial:
     insole: InsoleRecording
     markers: MarkerRecording
     plates: PlateRecording
 
 
-def read_trial(lab: Lab, person: Participant, trial: Trial, folder: Path) -> TrialFiles:
+def read_trial(lab: Lab, person: Participant, trial: TrialEntry, folder: Path) -> Trial:
     layout = person.layout or lab.layout
     if layout and layout.lower().endswith(".toml"):
         layout = path_in(folder, layout)
@@ -28,7 +27,6 @@ def read_trial(lab: Lab, person: Participant, trial: Trial, folder: Path) -> Tri
             raise SolekitError("its two insole files hold the same foot. Give one for each.")
         calibrated = insole.calibrated and other.calibrated
         insole = replace(insole, feet={**insole.feet, **other.feet}, calibrated=calibrated)
-    check_calibrated(insole)
 
     contents = read_file(markers_file := path_in(folder, trial.markers))
     if contents.markers is None:
@@ -36,4 +34,4 @@ def read_trial(lab: Lab, person: Participant, trial: Trial, folder: Path) -> Tri
     plates = read_plates(path_in(folder, trial.plates)) if trial.plates else contents.plates
     if plates is None:
         raise SolekitError(f"{trial.markers} holds no force plates. Name their file as plates.")
-    return TrialFiles(insole, contents.markers, plates)
+    return Trial(insole, contents.markers, plates)

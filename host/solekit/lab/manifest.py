@@ -9,12 +9,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
-from solekit.align.insole import ACTIVE_KPA
 from solekit.errors import SolekitError
 from solekit.files.toml import read_toml
 from solekit.recordings import Origin, Side
 
 FILE_NAME = "lab.toml"
+ACTIVE_KPA = 10.0
 PAPER_TRAINING_TASKS = ("LL_GROUND", "LL_KNUCKLE")
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
@@ -41,7 +41,7 @@ class ShoeMarkers(_Strict):
         return self
 
 
-class Trial(_Strict):
+class TrialEntry(_Strict):
     task: Name = "trial"
     repetition: Annotated[int, Field(ge=1)] | None = None  # by default, counted within its task
     insole: str | Annotated[list[str], Field(min_length=1, max_length=2)]  # or a file a foot
@@ -58,7 +58,7 @@ class Participant(_Strict):
     layout: str | None = None
     static: str | None = None
     empty_plates: str | None = None
-    trials: Annotated[list[Trial], Field(min_length=1)]
+    trials: Annotated[list[TrialEntry], Field(min_length=1)]
 
 
 class Lab(_Strict):
@@ -87,7 +87,7 @@ class Lab(_Strict):
         wanted = [task.casefold() for task in self.train_tasks or PAPER_TRAINING_TASKS]
         return [tasks[task] for task in wanted if task in tasks] or list(tasks.values())
 
-    def numbered_trials(self, participant: Participant) -> list[tuple[str, int, Trial]]:
+    def numbered_trials(self, participant: Participant) -> list[tuple[str, int, TrialEntry]]:
         """Each trial with its task, in the lab's one spelling, and its repetition."""
         tasks, seen = self.tasks, Counter[str]()
         numbered = []
@@ -143,7 +143,7 @@ def read_lab(path: str | Path) -> tuple[Lab, Path]:
     return lab, file.parent
 
 
-def insole_files(trial: Trial) -> list[str]:
+def insole_files(trial: TrialEntry) -> list[str]:
     return [trial.insole] if isinstance(trial.insole, str) else trial.insole
 
 

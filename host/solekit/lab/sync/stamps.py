@@ -11,7 +11,7 @@ import numpy as np
 
 from solekit.errors import SolekitError
 from solekit.gait.contacts import contacts, unloaded
-from solekit.lab.clocks import MAX_DRIFT, Sync, through_events
+from solekit.lab.sync.clocks import MAX_DRIFT, Sync, through_events
 from solekit.recordings import Floats, InsoleRecording, Side
 from solekit.signals import nearest, runs, sampled_at
 
