@@ -9,13 +9,13 @@ from pathlib import Path
 import pandas as pd
 
 from solekit.errors import SolekitError
-from solekit.files.names import SIDE_WORDS, listed, recording_name
-from solekit.files.tables import read_records, write_records
+from solekit.files.names import listed, recording_name
+from solekit.files.tables import read_table, write_table
 from solekit.formats import read_insole, write_insole
 from solekit.formats.description import Description, read_description, write_description
 from solekit.layouts import Layout
 from solekit.outputs import staged_folder
-from solekit.recordings import InsoleRecording, Origin
+from solekit.recordings import SIDE_WORDS, InsoleRecording, Origin
 
 LABEL_COLUMNS = ("runner", "recording", "side", "contact_time_s", "fsa_deg")
 MAX_FSA_DEG = 90
@@ -65,7 +65,7 @@ def read_dataset(
     if not path.is_dir():
         if not path.exists():
             raise SolekitError(f"There is no data set {path}. Give a folder, or a CSV of features.")
-        rows = read_records(path, text=["runner"], numbers=["fsa_deg", *features])
+        rows = read_table(path, text=["runner"], numbers=["fsa_deg", *features])
         rows = _with_angles(path, rows).reset_index(drop=True)
         return FeatureTable(recording_name(path), rows, read_description(path.parent).origin)
 
@@ -103,19 +103,19 @@ def write_dataset(
         if len(origins) != 1 or len({layout.cells for layout in layouts}) != 1:
             raise SolekitError("The recordings of a data set must share their cells and origin.")
         write_description(folder, Description(origins.pop(), layouts[0]))
-        write_records(folder / "labels.csv", labels)
+        write_table(folder / "labels.csv", labels)
         if runners is not None:
-            write_records(folder / "runners.csv", runners)
+            write_table(folder / "runners.csv", runners)
 
 
 def read_runners(path: Path) -> pd.DataFrame:
-    runners = read_records(path, text=["runner"], optional_numbers=["body_mass_kg"])
+    runners = read_table(path, text=["runner"], optional_numbers=["body_mass_kg"])
     _refuse(path, runners["runner"].duplicated(), "this runner is listed twice. Remove one row.")
     return runners.reset_index(drop=True)
 
 
 def _read_labels(path: Path) -> pd.DataFrame:
-    labels = read_records(path, text=LABEL_COLUMNS[:3], numbers=LABEL_COLUMNS[3:])
+    labels = read_table(path, text=LABEL_COLUMNS[:3], numbers=LABEL_COLUMNS[3:])
     labels["side"] = labels["side"].str.lower().map(SIDE_WORDS)
     _refuse(path, labels["side"].isna(), "side should be left or right (or L or R).")
     labels = _with_angles(path, labels)

@@ -15,6 +15,7 @@ GRAVITY_M_S2 = 9.81  # for a person's weight
 
 Side = Literal["left", "right"]
 SIDES: tuple[Side, Side] = ("left", "right")
+SIDE_WORDS: dict[str, Side] = {"left": "left", "l": "left", "right": "right", "r": "right"}
 
 Origin = Literal["recorded", "virtual", "simulated"]
 """A virtual insole is computed from a force plate; a simulated one, from a model of a runner."""

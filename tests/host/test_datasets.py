@@ -57,7 +57,7 @@ def test_labels_as_people_type_them(folder, text):
         ("right", "both", "line 3: side should be"),
         ("-3", "-999", "line 3: fsa_deg is beyond"),
         ("-3", "steep", "line 3: 'steep' in column fsa_deg"),
-        (",0.9,-3\n", "", "line 3: this row has 3 cells"),
+        (",0.9,-3\n", "", "line 3: this row has 3 fields"),
         ("right,0.9", "left,0.5", "line 3: this step is labelled twice"),
         ("007,a,right", "008,a,right", "line 3: an earlier row gives this recording to another"),
         ("a,right", "b,right", "line 3: the recording 'b' has no file"),

@@ -7,7 +7,7 @@ import pandas as pd
 
 from solekit.align.apply import LAB_COLUMNS, CopTrack
 from solekit.errors import SolekitError
-from solekit.files.tables import read_records
+from solekit.files.tables import read_table
 from solekit.formats.write_mot import write_mot
 from solekit.outputs import staged_file
 from solekit.recordings import SIDES, Floats, Side
@@ -82,7 +82,7 @@ def _known(side: Side, rows: pd.DataFrame) -> pd.DataFrame:
 
 def _shear_n(path: str | Path, side: Side, axes: list[int], time_s: Floats) -> Floats:
     columns = [f"{side}_f{'xyz'[axis]}_n" for axis in axes]
-    table = read_records(path, text=[], numbers=["time_s", *columns])
+    table = read_table(path, text=[], numbers=["time_s", *columns])
     given_s = np.array(table["time_s"], float)
     if not (np.diff(given_s) > 0).all():
         raise SolekitError(

@@ -15,7 +15,7 @@ from solekit.align.protocol import Comparison, Tested, cross_validate, halved, t
 from solekit.align.saved import AlignerAbout
 from solekit.align.statistics import anova, means, tukey
 from solekit.errors import SolekitError
-from solekit.files.tables import write_records
+from solekit.files.tables import write_table
 from solekit.lab.manifest import Lab, Participant, file_stem, read_lab
 from solekit.model_file import StoredModel
 from solekit.outputs import staged_folder
@@ -46,7 +46,7 @@ def align_lab(
         progress("Writing the report", 0, 1)
         for name in ("results", "means", "anova", "tukey"):
             table: pd.DataFrame = getattr(comparison, name)
-            write_records(folder / f"{name}.csv", table.assign(origin=comparison.lab.origin))
+            write_table(folder / f"{name}.csv", table.assign(origin=comparison.lab.origin))
         for name, aligner in comparison.aligners.items():
             aligner.save(folder / name)
         (folder / "report.html").write_text(report_page(comparison), encoding="utf-8")

@@ -8,7 +8,7 @@ from pathlib import Path
 from solekit.board.connection import sha256
 from solekit.board.ports import Port, connect
 from solekit.errors import SolekitError
-from solekit.files.tables import write_records
+from solekit.files.tables import write_table
 from solekit.formats import write_insole
 from solekit.formats.description import Description, write_description
 from solekit.outputs import staged_folder
@@ -60,8 +60,8 @@ def _save(content: bytes, number: str, parent: Path) -> Downloaded:
     with staged_folder(parent / name) as staged:
         (staged / LOG_FILE).write_bytes(content)
         if log:
-            write_records(staged / "steps.csv", log.steps)
-            write_records(staged / "events.csv", log.events)
+            write_table(staged / "steps.csv", log.steps)
+            write_table(staged / "events.csv", log.events)
         if log and log.samples:
             layout = next(iter(log.samples.feet.values())).layout
             write_insole(staged / "recordings" / f"{name}.csv", log.samples)

@@ -26,41 +26,15 @@ def steps(
     Example: solekit steps run.csv --model strike.model > steps.csv
     """
     from solekit.files.tables import as_csv
-    from solekit.formats import read_file
-    from solekit.formats.reading import lacking
-    from solekit.gait.steps import measure_plate_steps, measure_steps, summarise
+    from solekit.inspection.steps import list_steps
 
-    strike_model = None
-    if model:
-        from solekit.strike.model import load_model
-
-        strike_model = load_model(model)
     with progress_bar() as progress:
-        contents = read_file(
-            recording, layout=layout, columns=columns, rate_hz=rate_hz, progress=progress
+        found = list_steps(
+            recording, model, layout=layout, columns=columns, rate_hz=rate_hz, progress=progress
         )
-        progress("Finding steps", 0, 1)
-        if contents.insole:
-            table = measure_steps(contents.insole, strike_model)
-        elif contents.plates and not model:
-            table = measure_plate_steps(contents.plates)
-        else:
-            raise lacking(recording, contents, "insole recording")
-
-    notes = []
-    origin = contents.insole.origin if contents.insole else "recorded"
-    if origin != "recorded":
-        notes.append(f"These steps are from a {origin} insole.")
-    if contents.insole:
-        notes += filter(None, {foot.layout.why_no_zones for foot in contents.insole.feet.values()})
-        if not contents.insole.calibrated:
-            notes.append("Only times are given, as the cells have no unit. Newtons end in _n.")
-    if table.empty:
-        notes.append("No whole step was found: 0.1 s above 50 N, with lift-off before and after.")
     if as_json:
-        rows = json.loads(table.to_json(orient="records"))
-        result = {**summarise(table), "origin": origin, "notes": notes, "rows": rows}
-        show(result, "", as_json=True)
+        rows = json.loads(found.table.to_json(orient="records"))
+        show({**found.summary(), "rows": rows}, "", as_json=True)
     else:
-        sys.stdout.write(as_csv(table.round(6)))
-        sys.stderr.writelines(f"{note}\n" for note in notes)
+        sys.stdout.write(as_csv(found.table.round(6)))
+        sys.stderr.writelines(f"{note}\n" for note in found.notes)

@@ -1,4 +1,4 @@
-"""Splitting a line into cells, and reading numbers as people and spreadsheets write them."""
+"""Splitting a line into fields, and reading numbers as people and spreadsheets write them."""
 
 import csv
 import re
@@ -6,10 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from solekit.files.names import plain_name
 from solekit.files.source import Source
-from solekit.recordings import Floats
 
 SPACES = " "  # as a separator, it stands for any run of blanks
 MISSING = ("", "-", "--", "na", "n/a", "#n/a", "nan", "-nan", "null", "none")
@@ -22,29 +22,29 @@ _EITHER_MARK = r"[-+]?[1-9]\d{0,2}[.,]\d{3}"
 
 
 def split(line: str, separator: str) -> list[str]:
-    """A line's cells, without quotes and padding, and without the empty ones at its end."""
+    """A line's fields, without quotes and padding, and without the empty ones at its end."""
     line = line.replace("\t", " ") if separator == SPACES else line
     try:
         row = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True))
     except csv.Error:
         return [line]
-    cells = [cell.strip() for cell in row]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
+    fields = [field.strip() for field in row]
+    while fields and not fields[-1]:
+        fields.pop()
+    return fields
 
 
-def is_number(cell: str) -> bool:
-    return _NUMBER.fullmatch(cell) is not None
+def is_number(field: str) -> bool:
+    return _NUMBER.fullmatch(field) is not None
 
 
 def is_units(row: Sequence[str]) -> bool:
     """Whether a row only gives the units of the names above it."""
-    return all(plain_name(cell) in _UNITS for cell in row)
+    return all(plain_name(field) in _UNITS for field in row)
 
 
 def is_comment(line: str) -> bool:
-    return re.match(r"\s*#(?!N/A|[A-Z/0]+[!?])", line) is not None  # #DIV/0! is a cell
+    return re.match(r"\s*#(?!N/A|[A-Z/0]+[!?])", line) is not None  # #DIV/0! is a field
 
 
 def separator_of(lines: Sequence[str]) -> str:
@@ -67,19 +67,19 @@ def header_number(source: Source, text: str | None, meaning: str) -> float:
     return value
 
 
-def to_numbers(source: Source, cells: pd.DataFrame) -> Floats:
-    """Convert cells of text, whose index is their line. One decimal mark must fit them all."""
-    text = pd.Series(cells.to_numpy(dtype=object).ravel(), dtype=object).fillna("")
+def to_numbers(source: Source, fields: pd.DataFrame) -> NDArray[np.float64]:
+    """Convert fields of text, whose index is their line. One decimal mark must fit them all."""
+    text = pd.Series(fields.to_numpy(dtype=object).ravel(), dtype=object).fillna("")
     text = text.str.replace(r"[\s'\u2019](?=\d{3}(?!\d))|^\s+|\s+$", "", regex=True)
     text = text.str.replace("\u2212", "-")
     text = text.mask(text.str.lower().isin(MISSING), "")
 
     def refuse(wrong: pd.Series, problem: str) -> None:
         if wrong.any():
-            row, column = divmod(int(wrong.to_numpy().argmax()), cells.shape[1])
+            row, column = divmod(int(wrong.to_numpy().argmax()), fields.shape[1])
             raise source.error(
-                f"'{cells.iat[row, column]!s:.40}' in column {cells.columns[column]} {problem}",
-                line=int(cells.index[row]),
+                f"'{fields.iat[row, column]!s:.40}' in column {fields.columns[column]} {problem}",
+                line=int(fields.index[row]),
             )
 
     unclear = text.str.fullmatch(_EITHER_MARK)
@@ -95,4 +95,4 @@ def to_numbers(source: Source, cells: pd.DataFrame) -> Floats:
     text = text.mask(grouped, text[grouped].str.replace(other_mark, ""))
     values = pd.to_numeric(text.str.replace(",", "."), errors="coerce").to_numpy(dtype=float)
     refuse((text != "") & ~np.isfinite(values), "is not a number. Correct it, or leave it empty.")
-    return values.reshape(cells.shape)
+    return values.reshape(fields.shape)

@@ -4,20 +4,6 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from solekit.recordings import Side
-
-SIDE_WORDS: dict[str, Side] = {"left": "left", "l": "left", "right": "right", "r": "right"}
-ZONE_SYNONYMS = {
-    "forefoot": "fore",
-    "front": "fore",
-    "midfoot": "mid",
-    "aft": "heel",
-    "rear": "heel",
-    "hind": "heel",
-    "rearfoot": "heel",
-    "force": "total",
-}
-
 
 def plain_name(name: str) -> str:
     """`Left Heel (N)`, `leftHeel_N` and `left-heel-n` all become `left_heel_n`."""

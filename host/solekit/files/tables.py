@@ -18,7 +18,7 @@ from solekit.files.source import Source
 _FORMULA_START = r"[=+\-@\t\r]"
 
 
-def read_records(
+def read_table(
     path: str | Path,
     *,
     text: Sequence[str],
@@ -31,29 +31,29 @@ def read_records(
     numbers if they hold only numbers.
     """
     source = Source.open(path)
-    cells = _cells(source, [*text, *numbers])
-    records = cells.replace(f"^'(?={_FORMULA_START})", "", regex=True)
-    numbers = [*numbers, *(name for name in optional_numbers if name in cells)]
+    fields = _fields(source, [*text, *numbers])
+    table = fields.replace(f"^'(?={_FORMULA_START})", "", regex=True)
+    numbers = [*numbers, *(name for name in optional_numbers if name in fields)]
     if numbers:
-        records[numbers] = to_numbers(source, cells[numbers].apply(_without_unit))
+        table[numbers] = to_numbers(source, fields[numbers].apply(_without_unit))
     for name in text:
-        if (cells[name] == "").any():
-            line = int(cells.index[cells[name] == ""][0])
+        if (fields[name] == "").any():
+            line = int(fields.index[fields[name] == ""][0])
             raise source.error(f"{name} is empty. Fill it in, or remove the row.", line=line)
-    for name in cells.columns.difference([*text, *numbers]):
-        if not cells[name].str.match(r"0\d").any():  # 007 is a name
+    for name in fields.columns.difference([*text, *numbers]):
+        if not fields[name].str.match(r"0\d").any():  # 007 is a name
             with suppress(SolekitError):
-                records[name] = to_numbers(source, cells[[name]])[:, 0]
-    return records
+                table[name] = to_numbers(source, fields[[name]])[:, 0]
+    return table
 
 
-def write_records(path: Path, records: pd.DataFrame) -> None:
-    path.write_text(as_csv(records), encoding="utf-8", newline="")
+def write_table(path: Path, table: pd.DataFrame) -> None:
+    path.write_text(as_csv(table), encoding="utf-8", newline="")
 
 
-def as_csv(records: pd.DataFrame) -> str:
+def as_csv(table: pd.DataFrame) -> str:
     """CSV in which no text can be taken for a formula by a spreadsheet."""
-    safe = records.replace(f"^(?={_FORMULA_START})", "'", regex=True)
+    safe = table.replace(f"^(?={_FORMULA_START})", "'", regex=True)
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")  # faster with floats than `to_csv`
     writer.writerow(safe.columns)
@@ -67,7 +67,7 @@ def _without_unit(column: pd.Series) -> pd.Series:
     return column.str.replace(rf"(?<=\d)\s*(?:{unit})$", "", regex=True)
 
 
-def _cells(source: Source, required: Sequence[str]) -> pd.DataFrame:
+def _fields(source: Source, required: Sequence[str]) -> pd.DataFrame:
     header_index, separator, names = _find_header(source, required)
     body = unicodedata.normalize("NFC", "".join(source.blocks(skip_lines=header_index + 1)))
     reader = csv.reader(io.StringIO(body), delimiter=separator, skipinitialspace=True)
@@ -76,14 +76,14 @@ def _cells(source: Source, required: Sequence[str]) -> pd.DataFrame:
     try:
         for row in reader:
             line = header_index + 1 + reader.line_num
-            row = [cell.strip() for cell in row]
+            row = [field.strip() for field in row]
             if not any(row) or (is_comment(row[0]) and not any(row[1:])):
                 continue
             if not rows and is_units(row):
                 continue
             if len(row) < needed or any(row[len(names) :]):
                 raise source.error(
-                    f"this row has {len(row)} cells, and the header {len(names)}. The file may be "
+                    f"this row has {len(row)} fields, and the header {len(names)}. The file may be "
                     "cut short, or have a stray separator or a note here.",
                     line=line,
                 )
@@ -92,14 +92,14 @@ def _cells(source: Source, required: Sequence[str]) -> pd.DataFrame:
         raise source.error("a quotation mark is not closed. Remove or close it.") from None
     if not rows:
         raise source.error("there are no rows below the header.")
-    cells = pd.DataFrame(list(rows.values()), index=list(rows), columns=names, dtype=object)
-    return cells.loc[:, [bool(name) for name in names]].astype(str)
+    fields = pd.DataFrame(list(rows.values()), index=list(rows), columns=names, dtype=object)
+    return fields.loc[:, [bool(name) for name in names]].astype(str)
 
 
 def _find_header(source: Source, required: Sequence[str]) -> tuple[int, str, list[str]]:
     """The line and separator that give the most of the `required` names."""
     candidates = [
-        (index, separator, [plain_name(cell) for cell in split(line, separator)])
+        (index, separator, [plain_name(field) for field in split(line, separator)])
         for index, line in enumerate(source.head()[:50])
         for separator in ",;\t|"
     ]

@@ -7,15 +7,12 @@ from solekit.files.source import Source
 from solekit.formats.contents import Contents, Hints
 from solekit.formats.motion import side_named, triple
 from solekit.formats.text.clock import checked_rate, even_times
-from solekit.formats.text.header import filled_lines, find_line, need_line, unit_factor
+from solekit.formats.text.header import filled_lines, need_line, unit_factor
 from solekit.formats.text.rows import Body, read_rows
 from solekit.recordings import Channel, Floats, Plate, PlateRecording
 
+SIGNATURE = "BioWare Version"
 _NEWTONS_PER_UNIT = {"n": 1.0, "kn": 1000.0, "lb": 4.448222, "lbf": 4.448222}
-
-
-def recognises(lines: Sequence[str]) -> bool:
-    return find_line(lines, "BioWare Version") is not None
 
 
 def read(source: Source, lines: Sequence[str], hints: Hints) -> Contents:

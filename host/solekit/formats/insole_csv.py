@@ -8,14 +8,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from solekit.files.names import SIDE_WORDS, ZONE_SYNONYMS, listed, plain_name
+from solekit.files.names import listed, plain_name
 from solekit.files.source import Source
 from solekit.formats.contents import Contents, Hints, insole_contents
 from solekit.formats.text.clock import timed_foot
-from solekit.formats.text.table import Table
+from solekit.formats.text.number_table import NumberTable
 from solekit.layouts import BUILT_IN, Layout, built_in_layout, layout_with_cells
+from solekit.layouts.catalogue import ZONE_SYNONYMS
 from solekit.outputs import staged_file
-from solekit.recordings import SIDES, Channel, Floats, Foot, InsoleRecording, Side
+from solekit.recordings import SIDE_WORDS, SIDES, Channel, Floats, Foot, InsoleRecording, Side
 
 STANDARD_GRAVITY = 9.80665  # N for each kg
 _ZONE_NAMES = ("total", "heel", "mid", "fore", "medial", "lateral")
@@ -30,7 +31,7 @@ class _Sensor:
     """`n`, `kg` or `kpa`; empty for raw counts."""
 
 
-def read(source: Source, table: Table, hints: Hints) -> Contents:
+def read(source: Source, table: NumberTable, hints: Hints) -> Contents:
     """The table as an insole recording, or as unnamed columns with advice on naming them."""
     sensors = [found for name in table.columns if (found := _sensor(name, hints.layout))]
     if not sensors or table.time_s is None or table.rate_hz is None:
@@ -143,7 +144,7 @@ def _in_layout_order(source: Source, sensors: list[_Sensor], layout: Layout) -> 
     return [by_cell[cell] for cell in layout.cells]
 
 
-def _forces_n(source: Source, table: Table, sensors: list[_Sensor], layout: Layout) -> Floats:
+def _forces_n(source: Source, table: NumberTable, sensors: list[_Sensor], layout: Layout) -> Floats:
     force_n = np.column_stack([table.columns[sensor.column] for sensor in sensors])
     for index, sensor in enumerate(sensors):
         if sensor.unit == "kg":

@@ -8,7 +8,7 @@ from solekit.files.source import Source
 from solekit.formats.contents import Contents
 from solekit.formats.motion import Load, marker_positions, plates_of, triple
 from solekit.formats.text.clock import even_times
-from solekit.formats.text.table import Table
+from solekit.formats.text.number_table import NumberTable
 from solekit.recordings import Channel, Floats, MarkerRecording, PlateRecording
 
 # That data set's force files count samples instead of time. Its paper gives the rate.
@@ -18,7 +18,7 @@ FUKUCHI_RATE_HZ = 300.0
 _LARGEST_METRES = 30  # no lab is so long, and no body so few millimetres tall
 
 
-def read_plates(source: Source, table: Table) -> Contents | None:
+def read_plates(source: Source, table: NumberTable) -> Contents | None:
     """Columns `Fx Fy Fz`, and `COPx COPy COPz` if known, numbered if there are several plates."""
     spelling = {re.sub(r"[\W_]|\(.*\)|\[.*\]", "", name).lower(): name for name in table.columns}
     columns = {plain: table.columns[name] for plain, name in spelling.items()}
@@ -39,7 +39,7 @@ def read_plates(source: Source, table: Table) -> Contents | None:
     return Contents("plate table", len(time_s), table.rate_hz, plates=recording)
 
 
-def read_markers(source: Source, table: Table) -> Contents | None:
+def read_markers(source: Source, table: NumberTable) -> Contents | None:
     """Columns such as `HeelX HeelY HeelZ` or `heel_x heel_y heel_z`, and hardly any others."""
     titles = list(table.columns)
     parts = [re.fullmatch(r"(.+?)[\W_]*([XYZ])(?:[\W_]+m?m\W*)?", t, re.IGNORECASE) for t in titles]

@@ -7,17 +7,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from solekit.files.fields import SPACES, separator_of, split
-from solekit.files.names import SIDE_WORDS, ZONE_SYNONYMS, listed, plain_name
+from solekit.files.names import listed, plain_name
 from solekit.files.source import Source
 from solekit.formats.contents import Contents, Hints, insole_contents
 from solekit.formats.text.clock import rate_of, timed_foot
-from solekit.formats.text.header import filled_lines, find_line, need_line
+from solekit.formats.text.header import filled_lines, need_line
 from solekit.formats.text.rows import Body, read_rows
 from solekit.layouts import layout_with_cells
-from solekit.recordings import SIDES, Channel, Floats, Foot, Side
+from solekit.layouts.catalogue import ZONE_SYNONYMS
+from solekit.recordings import SIDE_WORDS, SIDES, Channel, Floats, Foot, Side
 
 DROPOUT = -1.0
-_UNITS_ROW = r"Time\[secs\].*Force\[N\]"
+SIGNATURE = r"Time\[secs\].*Force\[N\]"
 _NAME = re.compile(r"(?:.*[-_ ])?(L|R|left|right)(?:\s*(?:::|[-_ ])\s*(\w+))?", re.IGNORECASE)
 
 
@@ -31,12 +32,8 @@ class _Column:
     is_force: bool
 
 
-def recognises(lines: Sequence[str]) -> bool:
-    return find_line(lines, _UNITS_ROW) is not None
-
-
 def read(source: Source, lines: Sequence[str], hints: Hints) -> Contents:
-    units_row = need_line(source, lines, _UNITS_ROW, "the row of units")
+    units_row = need_line(source, lines, SIGNATURE, "the row of units")
     filled_lines(source, lines, units_row, 2)
     separator = separator_of([lines[units_row]])
     columns = _columns(source, lines, units_row, separator)

@@ -13,7 +13,6 @@ from solekit.formats.contents import Contents, Hints, insole_contents
 from solekit.formats.text.clock import check_forwards, rate_of, timed_foot
 from solekit.formats.text.header import (
     KPA_PER_UNIT,
-    find_line,
     header_value,
     need_line,
     unit_factor,
@@ -22,17 +21,13 @@ from solekit.formats.text.rows import Body, read_rows
 from solekit.layouts import built_in_layout
 from solekit.recordings import SIDES, Channel, Floats, Foot, Side
 
-_NAMES_ROW = r"# ?time\W+(left|right) (pressure|acceleration|angular|total force)"
+SIGNATURE = r"# ?time\W+(left|right) (pressure|acceleration|angular|total force)"
 _SIZE_OF_LAYOUT = "7"
 _LOADED_N = 100
 
 
-def recognises(lines: Sequence[str]) -> bool:
-    return find_line(lines, _NAMES_ROW) is not None
-
-
 def read(source: Source, lines: Sequence[str], hints: Hints) -> Contents:
-    names_row = need_line(source, lines, _NAMES_ROW, "the row of column names")
+    names_row = need_line(source, lines, SIGNATURE, "the row of column names")
     separator = separator_of([lines[names_row]])
     every_title = split(lines[names_row], separator)
     wanted = [i for i, title in enumerate(every_title) if re.match(r"(?i)#|left |right ", title)]

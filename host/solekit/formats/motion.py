@@ -6,9 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from solekit.files.names import SIDE_WORDS
 from solekit.files.source import Source
-from solekit.recordings import Floats, Plate, Side
+from solekit.recordings import SIDE_WORDS, Floats, Plate, Side
 
 
 @dataclass(frozen=True, eq=False)

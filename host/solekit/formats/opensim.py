@@ -9,17 +9,12 @@ from solekit.files.source import Source
 from solekit.formats.contents import Contents, Hints
 from solekit.formats.motion import Load, distinct, marker_positions, plates_of, triple
 from solekit.formats.text.clock import check_forwards, checked_rate, even_times, rate_of
-from solekit.formats.text.header import MM_PER_UNIT, filled_lines, find_line, need_line, unit_factor
+from solekit.formats.text.header import MM_PER_UNIT, filled_lines, need_line, unit_factor
 from solekit.formats.text.rows import Body, read_rows
 from solekit.recordings import Channel, MarkerRecording, PlateRecording
 
-
-def recognises_trc(lines: Sequence[str]) -> bool:
-    return find_line(lines, "PathFileType") is not None
-
-
-def recognises_mot(lines: Sequence[str]) -> bool:
-    return find_line(lines, "endheader") is not None
+TRC_SIGNATURE = "PathFileType"
+MOT_SIGNATURE = "endheader"
 
 
 def read_trc(source: Source, lines: Sequence[str], hints: Hints) -> Contents:

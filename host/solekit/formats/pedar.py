@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 
@@ -12,7 +13,6 @@ from solekit.formats.text.clock import checked_rate, timed_foot
 from solekit.formats.text.header import (
     KPA_PER_UNIT,
     filled_lines,
-    find_line,
     header_value,
     need_line,
     unit_factor,
@@ -20,16 +20,13 @@ from solekit.formats.text.header import (
 from solekit.formats.text.rows import Body, read_rows
 from solekit.layouts import Layout, built_in_layout
 from solekit.layouts.catalogue import PEDAR_SIZES
-from solekit.recordings import SIDES, Floats, Foot, Side
+from solekit.recordings import SIDES, Floats, Foot, InsoleRecording, Side
 
+SIGNATURE = "sensor type:"
 CELLS = 99
 _BLANK_DIGITS = bytes.maketrans(b"0123456789", b" " * 10)
 _CELL_SHAPE = b"   .   \t"
 _THOUSANDTHS = np.array([1e5, 1e4, 1e3, 0, 100, 10, 1, 0], np.float32)  # exact below 2**24
-
-
-def recognises(lines: Sequence[str]) -> bool:
-    return find_line(lines, "sensor type:") is not None
 
 
 def read(source: Source, lines: Sequence[str], hints: Hints) -> Contents:
@@ -51,6 +48,36 @@ def read(source: Source, lines: Sequence[str], hints: Hints) -> Contents:
         force_n *= newtons_per_unit
         feet[side] = timed_foot(source, rows.values[:, 0], force_n, rows.lines, layout)
     return insole_contents(source, "pedar", len(rows.lines), rate_hz, feet)
+
+
+def write_pedar(path: Path, recording: InsoleRecording, *, size: str) -> None:
+    """Write both feet, which share their times. `size` is the insole's letter, such as `w`."""
+    feet = [recording.feet[side] for side in SIDES]
+    pressure_kpa = np.hstack(
+        [1000 * foot.force_n / np.array(foot.layout.area_mm2) for foot in feet]
+    )
+    period_s = 1 / recording.rate_hz
+    cells = feet[0].layout.cells
+    header = [
+        f"file name:  {recording.name}.sol",
+        f"sensor type:  {size}_{recording.origin}",
+        f"total time [secs]:  {len(pressure_kpa) * period_s:.3f}\t"
+        f"time per frame [secs]:  {period_s:.5f}\tscanning rate [Hz]:  {recording.rate_hz:g}",
+        "pressure values in  kPa",
+        "",
+        "mask definition: ",
+        *(f"{side} insole: {','.join(cells)}" for side in SIDES),
+        "",
+        "time[secs]    \t" + "".join(f"{cell:>7}\t" for cell in cells * 2),
+    ]
+    # Few pressures are distinct, so formatting each of them once is several times faster.
+    distinct, which = np.unique(pressure_kpa.round(3), return_inverse=True)
+    texts = np.array([f"{value:7.3f}\t" for value in distinct.tolist()], object)[which]
+    rows = (
+        f"{time_s + period_s:11.5f}\t{''.join(row)}"  # a Pedar's first frame is at one period
+        for time_s, row in zip(feet[0].time_s, texts.tolist(), strict=True)
+    )
+    path.write_text("\n".join([*header, *rows, ""]), encoding="utf-8", newline="\n")
 
 
 def _sides(source: Source, header: Sequence[str], labels: Sequence[str]) -> Sequence[Side]:

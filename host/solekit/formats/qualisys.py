@@ -14,9 +14,7 @@ from solekit.formats.text.header import filled_lines, find_line
 from solekit.formats.text.rows import Body, read_rows
 from solekit.recordings import MarkerRecording
 
-
-def recognises(lines: Sequence[str]) -> bool:
-    return find_line(lines, "NO_OF_FRAMES|NO_OF_SAMPLES") is not None
+SIGNATURE = "NO_OF_FRAMES|NO_OF_SAMPLES"
 
 
 def read(source: Source, lines: Sequence[str], hints: Hints) -> Contents:

@@ -24,23 +24,24 @@ from solekit.formats.contents import Contents, Hints
 from solekit.formats.description import description_for
 from solekit.formats.text.clock import checked_rate
 from solekit.formats.text.header import find_line
-from solekit.formats.text.table import read_table
+from solekit.formats.text.number_table import read_number_table
 from solekit.layouts import Layout, load_layout
 from solekit.progress import Progress, silent
 from solekit.recordings import Foot, InsoleRecording, MarkerRecording, PlateRecording
 
 _HEADER_LINES = 200
 _RATE_TOLERANCE = 0.05
+# A pattern that starts some line of a format's header, and that format's reader.
 _TEXT_READERS = (
-    (pedar.recognises, pedar.read),
-    (loadsol.recognises, loadsol.read),
-    (moticon.recognises, moticon.read),
-    (tekscan.recognises, tekscan.read),
-    (vicon.recognises, vicon.read),
-    (qualisys.recognises, qualisys.read),
-    (bioware.recognises, bioware.read),
-    (opensim.recognises_trc, opensim.read_trc),
-    (opensim.recognises_mot, opensim.read_mot),
+    (pedar.SIGNATURE, pedar.read),
+    (loadsol.SIGNATURE, loadsol.read),
+    (moticon.SIGNATURE, moticon.read),
+    (tekscan.SIGNATURE, tekscan.read),
+    (vicon.SIGNATURE, vicon.read),
+    (qualisys.SIGNATURE, qualisys.read),
+    (bioware.SIGNATURE, bioware.read),
+    (opensim.TRC_SIGNATURE, opensim.read_trc),
+    (opensim.MOT_SIGNATURE, opensim.read_mot),
 )
 
 
@@ -121,13 +122,13 @@ def _read_by_content(source: Source, hints: Hints) -> Contents:
     if c3d.recognises(source.start):
         return c3d.read(source)
     lines = source.head()[:_HEADER_LINES]
-    for recognises, read in _TEXT_READERS:
-        if recognises(lines):
+    for signature, read in _TEXT_READERS:
+        if find_line(lines, signature) is not None:
             return read(source, lines, hints)
 
     if hints.rate_hz is None and find_line(lines, lab_table.FUKUCHI_FORCES) is not None:
         hints = replace(hints, rate_hz=lab_table.FUKUCHI_RATE_HZ)
-    table = read_table(source, hints)
+    table = read_number_table(source, hints)
     contents = insole_csv.read(source, table, hints)
     if contents.insole:
         return contents

@@ -7,28 +7,23 @@ import numpy as np
 from numpy.typing import NDArray
 
 from solekit.files.fields import header_number
-from solekit.files.names import SIDE_WORDS
 from solekit.files.source import Source
 from solekit.formats.contents import Contents, Hints, insole_contents
 from solekit.formats.text.clock import checked_rate
 from solekit.formats.text.header import (
     KPA_PER_UNIT,
     MM_PER_UNIT,
-    find_line,
     header_value,
     need_line,
     unit_factor,
 )
 from solekit.formats.text.rows import Body, read_rows
 from solekit.layouts import Layout, region_at
-from solekit.recordings import Foot, Side
+from solekit.recordings import SIDE_WORDS, Foot, Side
 
+SIGNATURE = "DATA_TYPE MOVIE|ASCII_DATA @@"
 _OUTSIDE = -1  # stands for the file's B, a place in the grid that is no part of the sensor
 _MM2_PER_UNIT = {f"{unit}2": mm**2 for unit, mm in MM_PER_UNIT.items()}
-
-
-def recognises(lines: Sequence[str]) -> bool:
-    return find_line(lines, "DATA_TYPE MOVIE|ASCII_DATA @@") is not None
 
 
 def read(source: Source, lines: Sequence[str], hints: Hints) -> Contents:

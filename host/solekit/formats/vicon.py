@@ -11,10 +11,11 @@ from solekit.files.source import Source
 from solekit.formats.contents import Contents, Hints
 from solekit.formats.motion import Load, distinct, marker_positions, plates_of, triple
 from solekit.formats.text.clock import checked_rate, even_times
-from solekit.formats.text.header import MM_PER_UNIT, find_line, unit_factor
+from solekit.formats.text.header import MM_PER_UNIT, unit_factor
 from solekit.formats.text.rows import Body, Rows, read_rows
 from solekit.recordings import Channel, Floats, MarkerRecording, PlateRecording
 
+SIGNATURE = r"Frame\W+Sub Frame"
 # A title, a rate, and rows of names, components and units.
 _SECTION = re.compile(
     r'^"?(?P<title>[^\W\d][\w ]*+).*+\n"?(?P<rate>\d+(?:\.\d+)?).*+\n(?P<names>.*+)\n'
@@ -31,10 +32,6 @@ class _Section:
     components: list[str]
     units: list[str]
     rows: Rows
-
-
-def recognises(lines: Sequence[str]) -> bool:
-    return find_line(lines, r"Frame\W+Sub Frame") is not None
 
 
 def read(source: Source, lines: Sequence[str], hints: Hints) -> Contents:

@@ -6,9 +6,8 @@ import numpy as np
 
 from solekit.recordings import Foot, InsoleRecording, Side
 
-NOMINAL_PEAK_N = (
-    300.0  # a contact then starts at a sixth of the peak: such sensors are jumpy near zero
-)
+# A contact then starts at a sixth of the peak, as such sensors are noisy near zero.
+NOMINAL_PEAK_N = 300.0
 
 
 def on_nominal_scale(recording: InsoleRecording) -> InsoleRecording:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from solekit.gait.angles import predict_steps
 from solekit.gait.contacts import SHORTEST_CONTACT_S, plate_contacts, zeroed_plates
 from solekit.gait.counts import on_nominal_scale
 from solekit.gait.detection import detect_steps
@@ -16,7 +17,7 @@ from solekit.recordings import SIDES, Floats, Foot, InsoleRecording, PlateRecord
 from solekit.signals import gaps
 
 if TYPE_CHECKING:
-    from solekit.strike.model import StrikeModel
+    from solekit.model_file import StoredModel
 
 _DECIMALS = {"_n_per_s": 0, "_n": 2, "_n_s": 2, "_pct": 2, "_min": 2, "_frac": 4, "_s": 6}
 _SUMMARISED = (
@@ -28,25 +29,22 @@ _SUMMARISED = (
 )
 
 
-def measure_steps(recording: InsoleRecording, model: "StrikeModel | None" = None) -> pd.DataFrame:
+def measure_steps(
+    recording: InsoleRecording, model: "StoredModel[Any] | None" = None
+) -> pd.DataFrame:
     """One row a step, in time order, with the model's angle if one is given.
 
     docs/steps.md defines the columns. What cannot be known is NaN.
     """
     recording = on_nominal_scale(recording)
-    if model is None:
-        steps = detect_steps(recording)
-    else:
-        from solekit.strike.predict import predict_steps
-
-        steps = predict_steps(recording, model)
+    steps = detect_steps(recording) if model is None else predict_steps(recording, model)
     feet = recording.feet
     loads = _loads([(foot, steps[steps["side"] == side]) for side, foot in feet.items()])
-    blind_s = [
+    dropouts_s = [
         gaps(f.time_s, f.total_n, longer_than_s=SHORTEST_CONTACT_S + 1 / recording.rate_hz)
         for f in feet.values()
     ]
-    steps = _measured(steps, loads, blind_s)
+    steps = _measured(steps, loads, dropouts_s)
     if not recording.calibrated:
         of_force = [
             *FORCE_COLUMNS,
@@ -103,9 +101,9 @@ def _loads(parts: list[tuple[Foot, pd.DataFrame]]) -> pd.DataFrame:
 
 
 def _measured(
-    steps: pd.DataFrame, loads: pd.DataFrame, blind_s: list[tuple[Floats, Floats]]
+    steps: pd.DataFrame, loads: pd.DataFrame, dropouts_s: list[tuple[Floats, Floats]]
 ) -> pd.DataFrame:
-    measured = steps.join(timing(steps, blind_s)).join(loads)
+    measured = steps.join(timing(steps, dropouts_s)).join(loads)
     measured = measured.join(symmetry(measured))
     added = measured.columns.difference(steps.columns)
     return measured.round(

@@ -16,10 +16,10 @@ SYMMETRY_OF = {
 }
 
 
-def timing(steps: pd.DataFrame, blind_s: Sequence[tuple[Floats, Floats]]) -> pd.DataFrame:
+def timing(steps: pd.DataFrame, dropouts_s: Sequence[tuple[Floats, Floats]]) -> pd.DataFrame:
     """Times from each step to the next, for `steps` in time order.
 
-    `blind_s` has the starts and ends of each foot's gaps in which a whole step could be lost. A
+    `dropouts_s` has the starts and ends of each foot's gaps in which a whole step could be lost. A
     time that rests on one of those, or on a step with a gap, is NaN. Steps without a side, as on
     a treadmill's one belt, are taken to alternate.
     """
@@ -28,7 +28,7 @@ def timing(steps: pd.DataFrame, blind_s: Sequence[tuple[Floats, Floats]]) -> pd.
 
     def until(next_s: pd.Series) -> pd.Series:
         lost = np.zeros(len(steps), bool)
-        for starts_s, ends_s in blind_s:
+        for starts_s, ends_s in dropouts_s:
             lost |= np.searchsorted(starts_s, next_s) > np.searchsorted(ends_s, landed_s)
         return (next_s - landed_s).where(~lost & (next_s - landed_s <= LONGEST_STRIDE_S))
 

@@ -1,1 +1,1 @@
-"""What a file holds, and what is wrong with it."""
+"""What a file holds: its signals, its steps, and what is wrong with it."""

@@ -12,7 +12,7 @@ from solekit.datasets import LABEL_COLUMNS, read_runners, write_dataset
 from solekit.errors import SolekitError
 from solekit.files.names import recording_name
 from solekit.files.source import Source
-from solekit.files.tables import read_records
+from solekit.files.tables import read_table
 from solekit.formats import read_insole
 from solekit.formats.description import read_description
 from solekit.formats.insole_csv import insole_as_csv
@@ -47,7 +47,7 @@ def add_recording(
     with FileLock(Path(gettempdir()) / f"solekit-{lock}.lock"):
         if (path / "labels.csv").is_file():
             _check_fits(path, recording)
-            earlier = read_records(path / "labels.csv", text=LABEL_COLUMNS[:3])
+            earlier = read_table(path / "labels.csv", text=LABEL_COLUMNS[:3])
             others = earlier[earlier["recording"].str.casefold() != recording.name.casefold()]
             labels = pd.concat([others, labels], ignore_index=True)
         runners = _with_runner(path / "runners.csv", runner, body_mass_kg)

@@ -24,6 +24,8 @@ _ZONED = {
         ("lateral", FORE_X_FRAC, -0.22, "forefoot_lateral"),
     ],
 }
+ZONE_SYNONYMS = {"forefoot": "fore", "front": "fore", "midfoot": "mid", "force": "total"}
+ZONE_SYNONYMS |= dict.fromkeys(["aft", "rear", "hind", "rearfoot"], "heel")
 
 BUILT_IN = (*_ZONED, "moticon16", "pedar99", *(f"pedar99-{size}" for size in PEDAR_SIZES))
 

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from solekit.errors import SolekitError
-from solekit.gait.pace import pace, with_timing
+from solekit.gait.cadence import median_timing, with_timing
 from solekit.layouts import Layout
 from solekit.live.feed import Feed
 from solekit.live.recorder import Recorder
@@ -115,7 +115,7 @@ class Monitor:
         """Call this about once a second. The pace goes with it, so that it delays no step."""
         self.feed.publish("health", asdict(health))
         if self._recent:
-            self.feed.publish("pace", pace(with_timing(pd.DataFrame(list(self._recent)))))
+            self.feed.publish("pace", median_timing(with_timing(pd.DataFrame(list(self._recent)))))
 
     def record(self, on: bool) -> None:
         """Start a new file, or end the present one."""

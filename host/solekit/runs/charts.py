@@ -5,11 +5,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from solekit.gait.strike_classes import FOREFOOT_BELOW_DEG, REARFOOT_ABOVE_DEG
 from solekit.pages import Chart
 from solekit.pages.charts import chart
 from solekit.pages.palette import GOOD, INK, MUTED, SERIES, SIDE, STRIKE, WARNING
 from solekit.runs.band import BAND_COLUMNS
-from solekit.strike.classes import FOREFOOT_BELOW_DEG, REARFOOT_ABOVE_DEG
 
 _ANGLE = "Foot strike angle (°)"
 _TREND_STEPS = 21

@@ -11,7 +11,7 @@ import pandas as pd
 
 from solekit.errors import SolekitError
 from solekit.files.names import recording_name
-from solekit.files.tables import write_records
+from solekit.files.tables import write_table
 from solekit.formats import read_insole
 from solekit.layouts import Layout
 from solekit.outputs import staged_file
@@ -55,7 +55,7 @@ class RunReport:
         page, table = report_paths(path)
         with staged_file(page) as staged_page, staged_file(table) as staged_table:
             staged_page.write_text(self.html(), encoding="utf-8")
-            write_records(staged_table, self.summary)
+            write_table(staged_table, self.summary)
         return page, table
 
 

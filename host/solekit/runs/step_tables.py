@@ -9,7 +9,7 @@ import pandas as pd
 from solekit.errors import SolekitError
 from solekit.files.names import listed, plain_name
 from solekit.files.source import Source
-from solekit.files.tables import read_records
+from solekit.files.tables import read_table
 from solekit.recordings import SIDES, Origin
 from solekit.runs.band import BAND_COLUMNS
 from solekit.runs.reading import Run, runner_and_phase
@@ -56,8 +56,8 @@ def tabled_runs(path: Path, name: str, runner: str | None) -> Iterator[Run]:
 
 def _read(path: Path) -> pd.DataFrame:
     """The first reading finds the optional columns, so that the runner 007 stays text."""
-    found = read_records(path, text=["side", "quality"], numbers=_NUMBERS).columns
-    steps = read_records(
+    found = read_table(path, text=["side", "quality"], numbers=_NUMBERS).columns
+    steps = read_table(
         path,
         text=["side", "quality", *found.intersection(_LABELS)],
         numbers=[*_NUMBERS, *(BAND_COLUMNS if "verdict" in found else [])],

@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from solekit.gait.pace import pace, with_timing
+from solekit.gait.cadence import median_timing, with_timing
+from solekit.gait.strike_classes import CLASSES, strike_class
 from solekit.recordings import SIDES
 from solekit.runs.band import BAND_COLUMNS, VERDICT_COLUMNS, Band, judge
 from solekit.runs.reading import Run
-from solekit.strike.classes import CLASSES, strike_class
 from solekit_device.wearable.coach import Coach
 
 _JUDGED = ("below", "in_band", "above")
@@ -76,7 +76,7 @@ def summarise(steps: pd.DataFrame) -> dict[str, Any]:
             for end in BAND_COLUMNS
         },
         "cues": int((steps["cue"] != "").sum()),
-        **pace(steps),
+        **median_timing(steps),
     }
 
 

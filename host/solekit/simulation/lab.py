@@ -9,8 +9,8 @@ import pandas as pd
 
 from solekit.errors import SolekitError
 from solekit.formats import write_insole
+from solekit.formats.pedar import write_pedar
 from solekit.formats.write_c3d import write_c3d
-from solekit.formats.write_pedar import write_pedar
 from solekit.lab.manifest import FILE_NAME
 from solekit.layouts import BUILT_IN, Layout, load_layout
 from solekit.layouts.toml_file import layout_as_toml

@@ -4,8 +4,8 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from solekit.gait.angles import predict_steps, with_angles
     from solekit.strike.model import OUTPUTS, StrikeModel, load_model, starter_model
-    from solekit.strike.predict import predict_steps, with_angles
 
 __all__ = ["OUTPUTS", "StrikeModel", "load_model", "predict_steps", "starter_model", "with_angles"]
 
@@ -14,5 +14,5 @@ def __getattr__(name: str) -> object:
     """Import on first use, as finding steps needs no model and no compiler."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module = "predict" if name in ("predict_steps", "with_angles") else "model"
-    return getattr(import_module(f"{__name__}.{module}"), name)
+    module = "gait.angles" if name in ("predict_steps", "with_angles") else "strike.model"
+    return getattr(import_module(f"solekit.{module}"), name)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from solekit.datasets import Dataset, FeatureTable, read_dataset
 from solekit.errors import SolekitError
+from solekit.gait.angles import require_zones
 from solekit.gait.detection import detect_steps
 from solekit.gait.feature_sets import feature_bounds, feature_names
 from solekit.gait.streams import STANDARD_RATE_HZ, natural_rate_hz
@@ -17,7 +18,6 @@ from solekit.progress import Progress, silent
 from solekit.recordings import Origin
 from solekit.strike.copies import Copies, copy_steps
 from solekit.strike.matching import MATCH_WITHIN_S, UNMATCHED, match_labels
-from solekit.strike.predict import require_zones
 
 AnyDataset = Dataset | FeatureTable | str | Path
 

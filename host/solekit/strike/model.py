@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from solekit.errors import SolekitError
+from solekit.gait.angles import OUTPUTS
 from solekit.gait.feature_sets import feature_bounds
 from solekit.layouts import Layout
 from solekit.model_file import StoredModel, read_model, typical_rows
@@ -15,9 +16,6 @@ from solekit.strike.confidence import Confidence
 from solekit.strike.scores import Score
 from solekit_device.features import FEATURE_SETS, features_named
 
-# The angle, half the width of its 90% interval, and a score that is above 1 for a step unlike
-# the training data.
-OUTPUTS = ("fsa_deg", "half_width_deg", "novelty")
 STARTER_FILE = Path(__file__).with_name("starter.model")
 
 _LARGEST_RATIO = 4.0  # for a feature without a bound. Past the compiler's range, a board gives NaN

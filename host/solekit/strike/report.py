@@ -4,11 +4,16 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from solekit.gait.strike_classes import (
+    CLASSES,
+    FOREFOOT_BELOW_DEG,
+    REARFOOT_ABOVE_DEG,
+    strike_class,
+)
 from solekit.pages import Chart, Headline, Section, Table, render_page
 from solekit.pages.charts import chart
 from solekit.pages.palette import ACCENT, INK, MUTED, WARNING
 from solekit.strike.agreement import rmse_interval_deg, tracking
-from solekit.strike.classes import CLASSES, FOREFOOT_BELOW_DEG, REARFOOT_ABOVE_DEG, strike_class
 from solekit.strike.scores import rmse
 from solekit.strike.training import Training
 

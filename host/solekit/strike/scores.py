@@ -3,7 +3,7 @@
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
-from solekit.strike.classes import CLASSES, strike_class
+from solekit.gait.strike_classes import CLASSES, strike_class
 
 
 class Score(BaseModel):

@@ -7,7 +7,7 @@ import numpy as np
 
 from solekit.augment import MAX_RATIO
 from solekit.errors import SolekitError
-from solekit.files.tables import write_records
+from solekit.files.tables import write_table
 from solekit.gait.feature_sets import feature_bounds
 from solekit.outputs import staged_folder
 from solekit.progress import Progress, silent
@@ -78,8 +78,8 @@ def run_study(
 
     study = Study(protocol, examples, design, outcomes, by_runner, by_step)
     with staged_folder(output) as folder:
-        write_records(folder / "results.csv", study.results().round(6))
-        write_records(folder / "settings.csv", study.settings())
+        write_table(folder / "results.csv", study.results().round(6))
+        write_table(folder / "settings.csv", study.settings())
         (folder / "report.html").write_text(study_page(study), encoding="utf-8")
     return study
 

@@ -15,9 +15,9 @@ from solekit.board.ports import connect
 from solekit.board.replay import replay_steps
 from solekit.board.roles import ANGLE_TOLERANCE_DEG, AnyModel
 from solekit.formats import read_insole
+from solekit.gait.angles import require_zones
 from solekit.outputs import staged_file
 from solekit.recordings import InsoleRecording
-from solekit.strike.predict import require_zones
 from solekit_device.installation import STRIKE_ROLE
 
 Recording = InsoleRecording | str | Path

@@ -46,7 +46,7 @@ WRONG = {
     "no rows of numbers": HEADER,
     "line 5: the file is cut short": CLEAN[:-7],
     "line 3: this row has 2 of 3": CLEAN.replace("10.00,", ""),
-    "line 3: this row has 4 cells": CLEAN.replace("10.00", "10,00"),
+    "line 3: this row has 4 fields": CLEAN.replace("10.00", "10,00"),
     "left_fore_n is missing": re.sub(r",[^,\n]*\n", "\n", CLEAN),
     "line 4: time runs backwards": CLEAN.replace("0.02", "0.005"),
     "line 3: this row has values but no time": CLEAN.replace("0.01", ""),

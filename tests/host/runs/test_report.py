@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from solekit.errors import SolekitError
-from solekit.files.tables import write_records
+from solekit.files.tables import write_table
 from solekit.formats import read_insole, write_insole
 from solekit.gait.steps import measure_steps, summarise
 from solekit.runs import sections
@@ -111,7 +111,7 @@ def test_logs_of_one_phase_add_up_and_copies_count_once(summary, tmp_path):
 
 def test_a_table_of_steps_gives_what_its_log_gives(summary, study, tmp_path):
     logs = [parse_log(path.read_bytes(), "log").steps for path in study.rglob("board.log")]
-    write_records(tmp_path / "steps.csv", pd.concat(logs).assign(runner="007"))
+    write_table(tmp_path / "steps.csv", pd.concat(logs).assign(runner="007"))
     expected = summary(study).assign(runner="007")
     pd.testing.assert_frame_equal(summary(tmp_path / "steps.csv"), expected)
 

@@ -7,8 +7,8 @@ import pytest
 from sklearn.metrics import recall_score, root_mean_squared_error
 
 from solekit.errors import SolekitError
+from solekit.gait.strike_classes import strike_class
 from solekit.strike import load_model
-from solekit.strike.classes import strike_class
 from solekit.strike.evaluation import evaluate
 from solekit.strike.training import train
 from solekit.strike.trend import fit_trend

@@ -25,15 +25,15 @@ class Body:
     """Counted from 1."""
     separator: str
     width: int
-    """The cells in a whole row."""
+    """The fields in a whole row."""
     ragged: bool = False
-    """Whether the writer leaves out empty cells at the end of a row, or adds notes there."""
+    """Whether the writer leaves out empty fields at the end of a row, or adds notes there."""
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
     values: Floats
-    """Rows x columns, NaN for an empty cell."""
+    """Rows x columns, NaN for an empty field."""
     lines: NDArray[np.int64]
     """Each row's line in the file, for messages."""
 
@@ -74,7 +74,7 @@ def read_rows(
 def read_text_column(source: Source, body: Body, column: int) -> pd.Series:
     """One column as text, indexed by line."""
     return pd.concat(
-        _cells(body, _checked(source, body, block, line), line, [column]).iloc[:, 0]
+        _fields(body, _checked(source, body, block, line), line, [column]).iloc[:, 0]
         for line, block in _numbered(source, body, None)
     )
 
@@ -89,7 +89,7 @@ def _numbered(
 
 
 def _checked(source: Source, body: Body, block: str, first_line: int) -> str:
-    """The block with exactly `body.width` cells in each line, or an error about a line."""
+    """The block with exactly `body.width` fields in each line, or an error about a line."""
     separator = "\t" if body.separator == SPACES else body.separator
     if body.separator == SPACES:
         block = "\n".join("\t".join(line.split()) for line in block.split("\n"))
@@ -102,33 +102,33 @@ def _checked(source: Source, body: Body, block: str, first_line: int) -> str:
 
     lines = block.removesuffix("\n").split("\n")
     for index, line in enumerate(lines):
-        cells = line.count(separator) + 1
-        if cells == body.width and "#" not in line and '"' not in line:
+        fields = line.count(separator) + 1
+        if fields == body.width and "#" not in line and '"' not in line:
             continue
         filled = [] if is_comment(line) else split(line, separator)
         if '"' in line:
-            cells -= sum(cell.count(separator) for cell in filled)
+            fields -= sum(field.count(separator) for field in filled)
         unfinished = index == len(lines) - 1 and not block.endswith("\n")
-        if filled and cells < body.width and (unfinished or not body.ragged):
+        if filled and fields < body.width and (unfinished or not body.ragged):
             cause = "the file is cut short: its last row" if unfinished else "this row"
             raise source.error(
-                f"{cause} has {cells} of {body.width} cells. Remove it, or export the file again.",
+                f"{cause} has {fields} of {body.width} fields. Remove it, or export again.",
                 line=first_line + index,
             )
         if len(filled) > body.width and not body.ragged:
             raise source.error(
-                f"this row has {len(filled)} cells, and the table {body.width} columns. Check "
+                f"this row has {len(filled)} fields, and the table {body.width} columns. Check "
                 "for a stray separator, or two rows run together.",
                 line=first_line + index,
             )
-        kept = [cell.replace('"', "") for cell in filled[: body.width]]
-        quoted = [f'"{cell}"' if separator in cell else cell for cell in kept]
+        kept = [field.replace('"', "") for field in filled[: body.width]]
+        quoted = [f'"{field}"' if separator in field else field for field in kept]
         lines[index] = separator.join(quoted + [""] * (body.width - len(kept)))
     return "\n".join(lines) + "\n"
 
 
 def _parse(source: Source, body: Body, block: str, line: int, columns: list[int]) -> Floats:
-    """Clean numbers go through pandas' C parser; the others are read cell by cell."""
+    """Clean numbers go through pandas' C parser; the others are read field by field."""
     commas = body.separator != "," and "," in block and _CLEAR_DECIMAL_COMMA.search(block)
     try:
         frame = _read_csv(body, block, columns, dtype=np.float64, decimal="," if commas else ".")
@@ -137,14 +137,14 @@ def _parse(source: Source, body: Body, block: str, line: int, columns: list[int]
             return numbers
     except ValueError:
         pass
-    return to_numbers(source, _cells(body, block, line, columns))
+    return to_numbers(source, _fields(body, block, line, columns))
 
 
-def _cells(body: Body, block: str, line: int, columns: list[int]) -> pd.DataFrame:
-    cells = _read_csv(body, block, columns, dtype=object, decimal=".")
-    cells.index += line
-    cells.columns = [column + 1 for column in columns]
-    return cells
+def _fields(body: Body, block: str, line: int, columns: list[int]) -> pd.DataFrame:
+    fields = _read_csv(body, block, columns, dtype=object, decimal=".")
+    fields.index += line
+    fields.columns = [column + 1 for column in columns]
+    return fields
 
 
 def _read_csv(

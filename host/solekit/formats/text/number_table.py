@@ -23,7 +23,7 @@ _CLOCK_TIME = re.compile(r"(?:(\S+)[ T])?(\d\d?):(\d\d):(\d\d(?:[.,]\d+)?) ?(?:Z
 
 
 @dataclass(frozen=True, eq=False)
-class Table:
+class NumberTable:
     columns: Mapping[str, Floats]
     """The columns of numbers other than time, under their names as written."""
     lines: NDArray[np.int64]
@@ -32,7 +32,7 @@ class Table:
     why_untimed: str = ""
 
 
-def read_table(source: Source, hints: Hints) -> Table:
+def read_number_table(source: Source, hints: Hints) -> NumberTable:
     """Read a table with or without a header, below any title."""
     header, body, sample = _find_body(source)
     names = _renamed(source, header, hints.columns)
@@ -62,7 +62,7 @@ def read_table(source: Source, hints: Hints) -> Table:
 
 
 def _find_body(source: Source) -> tuple[list[str], Body, list[list[str]]]:
-    """The column names, where the numbers start, and the first rows of cells."""
+    """The column names, where the numbers start, and the first rows of fields."""
     lines = source.head()[:400]
     separator = separator_of([line for line in lines if not is_comment(line)][-100:])
     rows = [split(line, separator) for line in lines]
@@ -90,8 +90,8 @@ def _find_body(source: Source) -> tuple[list[str], Body, list[list[str]]]:
 
 
 def _is_data(row: Sequence[str]) -> bool:
-    filled = [cell for cell in row if cell.lower() not in MISSING]
-    numbers = sum(is_number(cell) or bool(_CLOCK_TIME.fullmatch(cell)) for cell in filled)
+    filled = [field for field in row if field.lower() not in MISSING]
+    numbers = sum(is_number(field) or bool(_CLOCK_TIME.fullmatch(field)) for field in filled)
     return numbers > 0 and 2 * numbers >= len(filled) and not is_comment(row[0])
 
 
@@ -100,8 +100,8 @@ def _with_unit(name: str, unit: str) -> str:
     return name if plain in ("", plain_name(name).rpartition("_")[2]) else f"{name} {unit}"
 
 
-def _is_text(cells: Sequence[str]) -> bool:
-    filled = [cell for cell in cells if cell.lower() not in MISSING]
+def _is_text(fields: Sequence[str]) -> bool:
+    filled = [field for field in fields if field.lower() not in MISSING]
     return bool(filled) and not any(map(is_number, filled))
 
 
@@ -156,27 +156,27 @@ def _timed(
     stamps: Floats | None,
     per_second: float,
     rate_hz: float | None,
-) -> Table:
+) -> NumberTable:
     if stamps is None:
         if rate_hz is None:
-            return Table(columns, lines, None, None, "It has no time column: give --rate.")
-        return Table(columns, lines, np.arange(len(lines)) / rate_hz, rate_hz)
+            return NumberTable(columns, lines, None, None, "It has no time column: give --rate.")
+        return NumberTable(columns, lines, np.arange(len(lines)) / rate_hz, rate_hz)
 
     steps = np.diff(stamps)
     if not per_second and len(steps) and (step := float(np.median(steps))) >= 1:
         # Too slow to be seconds, so these count samples, milliseconds or something else.
         if rate_hz is None:
             advice = "Its time column names no unit: give --rate, or name it time_ms or time_us."
-            return Table(columns, lines, None, None, advice)
+            return NumberTable(columns, lines, None, None, advice)
         ticks_s = (stamps - stamps[0]) / step / rate_hz
         check_forwards(source, ticks_s, lines)
-        return Table(columns, lines, ticks_s, checked_rate(source, rate_hz))
+        return NumberTable(columns, lines, ticks_s, checked_rate(source, rate_hz))
 
     time_s = stamps / (per_second or 1)
     check_forwards(source, time_s, lines)
     if (steps == 0).any() and _stamps_are_coarse(steps, columns):
         time_s = _spread(time_s) if rate_hz is None else time_s[0] + np.arange(len(lines)) / rate_hz
-    return Table(columns, lines, time_s, rate_of(source, time_s))
+    return NumberTable(columns, lines, time_s, rate_of(source, time_s))
 
 
 def _stamps_are_coarse(steps: Floats, columns: Mapping[str, Floats]) -> bool:

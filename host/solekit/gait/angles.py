@@ -1,15 +1,23 @@
-"""Foot strike angles for a recording, by the host's floating-point model."""
+"""Foot strike angles for a recording's steps, from a model that was fitted elsewhere."""
+
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from solekit.errors import SolekitError
 from solekit.gait.detection import detect_steps
+from solekit.gait.strike_classes import strike_class
 from solekit.recordings import InsoleRecording
-from solekit.strike.classes import strike_class
-from solekit.strike.model import OUTPUTS, StrikeModel
+
+if TYPE_CHECKING:  # steps without angles need no model, which is slow to import
+    from solekit.model_file import StoredModel
+
+# The angle, half the width of its 90% interval, and a score that is above 1 for a step unlike
+# the training data.
+OUTPUTS = ("fsa_deg", "half_width_deg", "novelty")
 
 
-def predict_steps(recording: InsoleRecording, model: StrikeModel) -> pd.DataFrame:
+def predict_steps(recording: InsoleRecording, model: "StoredModel[Any]") -> pd.DataFrame:
     """The table of `detect_steps`, and the columns of `with_angles`."""
     require_zones(recording)
     about = model.about

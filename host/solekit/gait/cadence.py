@@ -20,7 +20,7 @@ def with_timing(steps: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def pace(steps: pd.DataFrame) -> dict[str, float]:
+def median_timing(steps: pd.DataFrame) -> dict[str, float]:
     """Medians of steps `with_timing`, and the symmetry of the feet's medians. NaN if unknown."""
     stance_s = steps["stance_duration_s"].where(steps["quality"].isin(["ok", "bridged"]))
     left_s, right_s = (stance_s[steps["side"] == side].dropna().median() for side in SIDES)
