@@ -17,7 +17,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
-from solekit.errors import SolekitError
+from solekit.errors import SolekitError, explain_invalid
 from solekit.outputs import staged_file
 from solekit_codegen import CodegenError, Model, from_stored, to_stored
 
@@ -101,9 +101,7 @@ def parse_model(content: bytes, *kinds: type[About], name: str) -> StoredModel[A
         typical_inputs = arrays["typical_inputs"]
         regressor.predict(typical_inputs[:1])
     except ValidationError as error:
-        problem = error.errors()[0]
-        where = ".".join(map(str, problem["loc"]))
-        raise SolekitError(f"{damaged} ({where}: {problem['msg']}). {cure}") from None
+        raise SolekitError(f"{damaged} ({explain_invalid(error).problem[:-1]}).", cure) from None
     except KeyError as missing:
         raise SolekitError(f"{damaged} (it lacks {missing}). {cure}") from None
     except _DAMAGE as error:

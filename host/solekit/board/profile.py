@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator, model_validator
 
 from solekit.board.chips import CHIPS, SUPPLY_MV, Chip
-from solekit.errors import SolekitError
+from solekit.errors import SolekitError, explain_invalid
 from solekit.files.names import plain_name
 from solekit.files.toml import read_toml
 from solekit.layouts import Layout, load_layout
@@ -161,8 +161,7 @@ def _read(path: Path) -> Profile:
     try:
         return Profile(**dict(stored), name=path.stem, insole=insole)
     except ValidationError as error:
-        reason = error.errors()[0]["msg"].removeprefix("Value error, ")
-        raise SolekitError(f"{path}: {reason.rstrip('.')}.") from None
+        raise explain_invalid(error, path) from None
 
 
 def _gray_rank(channel: int | None) -> int:

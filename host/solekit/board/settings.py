@@ -9,7 +9,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from solekit.board.connection import Board
-from solekit.errors import SolekitError
+from solekit.errors import SolekitError, explain_invalid
 from solekit_device.installation import SETTINGS_PATH
 
 Name = Annotated[str, Field(min_length=1, max_length=60)]
@@ -71,9 +71,7 @@ def new_session(**fields: object) -> Session:
     try:
         return Session.model_validate(fields)
     except ValidationError as error:
-        problem = error.errors()[0]
-        subject = " ".join(map(str, problem["loc"])) or "The session"
-        raise SolekitError(f"{subject}: {problem['msg'].removeprefix('Value error, ')}.") from None
+        raise explain_invalid(error, "The session") from None
 
 
 def read_settings(board: Board) -> Settings:

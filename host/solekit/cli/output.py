@@ -1,4 +1,4 @@
-"""What every command shares: `--json`, and a progress bar."""
+"""What every command shares: `--json`, `--force`, notes and a progress bar."""
 
 import json
 import sys
@@ -8,15 +8,25 @@ from typing import Annotated
 
 import typer
 
+from solekit.cli.flags import with_flags
 from solekit.progress import Progress, silent
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of text.")]
+ForceFlag = Annotated[
+    bool,
+    typer.Option("--force", help="Replace files that solekit did not write, or that were edited."),
+]
 SeedOption = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seed of every random choice.")]
 
 
 def show(result: Mapping[str, object], text: str, *, as_json: bool) -> None:
     """Print a command's result, for a program or for a person. Missing numbers must be None."""
-    print(json.dumps(result, allow_nan=False) if as_json else text)
+    print(json.dumps(result, allow_nan=False) if as_json else with_flags(text))
+
+
+def tell(note: str) -> None:
+    """Print a note on standard error, where it stays out of a result that is piped on."""
+    print(with_flags(note), file=sys.stderr)
 
 
 @contextmanager
