@@ -1,5 +1,7 @@
 """Small tools for sampled signals that may have gaps."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -45,3 +47,56 @@ def sampled_at(
 def nearest(times: np.ndarray, others: np.ndarray) -> Indexes:
     """For each time, the index of the closest of `others`, which is sorted and not empty."""
     return np.searchsorted((others[1:] + others[:-1]) / 2, times)
+
+
+def low_pass(values: Floats, *, cutoff_hz: float, rate_hz: float) -> Floats:
+    """Frames x columns after a second-order Butterworth filter, forwards and backwards.
+
+    A missing frame is bridged for the filter, and then stays missing.
+    """
+    from scipy import signal  # slow to import, and most commands filter nothing
+
+    known, index = np.isfinite(values.sum(axis=1)), np.arange(len(values), dtype=float)
+    if cutoff_hz >= rate_hz / 2 or not known.any():
+        return values
+    bridged = sampled_at(index, index[known], values[known], hold_ends=True)
+    sections = signal.butter(2, cutoff_hz, fs=rate_hz, output="sos")
+    settling = min(round(3 * rate_hz / cutoff_hz), len(values) - 1)
+    smooth = signal.sosfiltfilt(sections, bridged, axis=0, padlen=settling)
+    return np.where(known[:, None], smooth, np.nan)
+
+
+def correlation(a: Floats, b: Floats) -> Floats:
+    """Pearson's r along the last axis, over the samples that both signals have."""
+    both = ~np.isnan(a + b)
+    a, b = np.where(both, a, 0), np.where(both, b, 0)
+    return _pearson(both.sum(-1), a.sum(-1), b.sum(-1), *map(np.vecdot, (a, b, a), (a, b, b)))
+
+
+def shifted_correlations(
+    moved: Floats, fixed: Sequence[Floats], *, least_overlap: float, least_samples: float
+) -> Floats:
+    """The `correlation` with each of `fixed`, with `moved` starting at each of its samples.
+
+    The first shift is `1 - len(moved)`. The result is 0 where the signals share too few samples,
+    or under `least_overlap` of the most that they share at any shift.
+    """
+    shifts = np.arange(1 - len(moved), len(fixed[0]))
+    size = 1 << len(shifts).bit_length()
+
+    def spectra(values: Floats) -> np.ndarray:
+        return np.fft.rfft([~np.isnan(values), *np.nan_to_num([values, values**2])], size)
+
+    (a0, a1, a2), found = spectra(moved).conj(), []
+    for b0, b1, b2 in map(spectra, fixed):
+        sums = np.fft.irfft([a0 * b0, a1 * b0, a0 * b1, a2 * b0, a0 * b2, a1 * b1])[:, shifts]
+        enough = sums[0] >= max(least_overlap * sums[0].max(), least_samples)
+        found.append(np.where(enough, _pearson(*sums), 0))
+    return np.array(found)
+
+
+def _pearson(n: Floats, a: Floats, b: Floats, aa: Floats, bb: Floats, ab: Floats) -> Floats:
+    """From sums. No deviation counts as under 1 (N or mm), or flat signals match by rounding."""
+    floor = np.maximum(n, 1) ** 2
+    spread = np.maximum(n * aa - a**2, floor) * np.maximum(n * bb - b**2, floor)
+    return (n * ab - a * b) / np.sqrt(spread)

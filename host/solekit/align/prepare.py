@@ -15,7 +15,7 @@ from solekit.errors import SolekitError
 from solekit.formats import read_markers, read_plates
 from solekit.lab.feet_on_plates import FeetOnPlates
 from solekit.lab.manifest import Lab, Participant, TrialEntry, path_in
-from solekit.lab.plates import MIN_FORCE_N, low_passed
+from solekit.lab.plates import MIN_FORCE_N, low_passed, with_z_up
 from solekit.lab.shoe_frame import ShoeGeometry
 from solekit.lab.shoe_tracking import measure_shoes, no_shoe, started_together, up_axis_of
 from solekit.lab.sync.clocks import Sync
@@ -64,7 +64,7 @@ class FootData:
 def prepare(lab: Lab, person: Participant, folder: Path) -> tuple[list[FootData], list[str]]:
     """A participant's feet, and a note on each trial of a foot that had to be left out."""
     empty = read_plates(path_in(folder, person.empty_plates)) if person.empty_plates else None
-    empty = empty and low_passed(empty, cutoff_hz=lab.plate_cutoff_hz)
+    empty = empty and with_z_up(low_passed(empty, cutoff_hz=lab.plate_cutoff_hz))
     sole_mm = (person.insole_length_mm, person.insole_width_mm)
     shoes: dict[Side, ShoeGeometry] = {}
     feet: dict[Side, FootData] = {}
@@ -76,7 +76,7 @@ def prepare(lab: Lab, person: Participant, folder: Path) -> tuple[list[FootData]
             if not files.insole.feet.keys() <= shoes.keys():
                 shoes = _measure(lab, person, folder, files) | shoes
             up_axis = _checked_up_axis(files, shoes)
-            plates = low_passed(files.plates, cutoff_hz=lab.plate_cutoff_hz)
+            plates = with_z_up(low_passed(files.plates, cutoff_hz=lab.plate_cutoff_hz))
             on_plates = FeetOnPlates(files.markers, up_axis, plates, shoes, sole_mm).zeroed(empty)
             sync = _sync(lab, trial, files.insole, on_plates)
             for side, foot in files.insole.feet.items():

@@ -30,9 +30,14 @@ def zeroed(plate: Plate) -> Plate:
     low_n, level_n, high_n = np.quantile(plate.vertical_n[empty], [0.25, 0.5, 0.75])
     if abs(level_n) < np.clip(2 * (high_n - low_n), _LEAST_OFFSET_N, _SURE_OFFSET_N):
         return plate
+    return without_offset(plate, plate, empty)
+
+
+def without_offset(plate: Plate, empty: Plate, frames: np.ndarray | slice = slice(None)) -> Plate:
+    """Subtract what the plate reads in `frames` of `empty`, with nobody on it."""
     force_n, moment_nmm = (
-        None if signal is None else signal - np.median(signal[empty], axis=0)
-        for signal in (plate.force_n, plate.moment_nmm)
+        None if signal is None or zero is None else signal - np.nanmedian(zero[frames], axis=0)
+        for signal, zero in ((plate.force_n, empty.force_n), (plate.moment_nmm, empty.moment_nmm))
     )
     return replace(plate, force_n=force_n, moment_nmm=moment_nmm)
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from solekit.errors import SolekitError
+from solekit.gait.contacts import without_offset
 from solekit.lab.footprints import Footprint, empty_frames, footprint, load_under
-from solekit.lab.plates import resampled, without_offset
+from solekit.lab.plates import resampled
 from solekit.lab.shoe_frame import ShoeGeometry, ShoePoses
 from solekit.lab.shoe_tracking import follow
 from solekit.recordings import Floats, MarkerRecording, PlateRecording, Side
@@ -31,7 +32,7 @@ class FeetOnPlates:
 
     markers: MarkerRecording  # in the lab's own axes, of which `up_axis` is up
     up_axis: int
-    plates: PlateRecording  # as `plates.low_passed` gives them
+    plates: PlateRecording  # low-passed, with Z up
     shoes: Mapping[Side, ShoeGeometry]
     sole_mm: tuple[float, float]  # length and width
 

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from solekit.errors import SolekitError
 from solekit.lab.markers import FootMarkers
 from solekit.recordings import Floats, MarkerRecording
-from solekit.rigid_motion import carry
+from solekit.rigid_motion import rebuild_hidden
 from solekit.signals import runs, sampled_at
 
 LONGEST_BRIDGED_S = 0.021  # from the frame before a gap to the frame after it
@@ -18,7 +18,6 @@ LONGEST_BRIDGED_S = 0.021  # from the frame before a gap to the frame after it
 _SHOE_REACH_MM = 170  # from the middle of the foot's line
 _SHOE_HEIGHT_MM = 70  # above it
 _RIGID_MM = 5  # a shoe's marker keeps its distance from the heel this well
-_WORST_FIT_MM = 10
 _LENGTH_TOLERANCE = 0.2
 _FOOT_LINE_MM = (80, 350)
 
@@ -82,7 +81,7 @@ def track_foot(
         [foot.heel, *order, *names[len(foot.names) :]] for order in permutations(foot.forefoot)
     )
     shapes_mm = [np.array([pose_mm[name] for name in labelling]) for labelling in labellings]
-    rebuilt_mm = _rebuilt(seen_mm, min(shapes_mm, key=lambda shape: _misfit_mm(seen_mm, shape)))
+    rebuilt_mm = rebuild_hidden(seen_mm, min(shapes_mm, key=lambda s: _misfit_mm(seen_mm, s)))
     ends_mm = rebuilt_mm[:, 0], rebuilt_mm[:, 1 : len(foot.names)].mean(axis=1)
     heel_mm, forefoot_mm = (_bridged(trial.time_s, path) for path in ends_mm)
     # A marker that took another's label makes the foot too long or too short.
@@ -122,21 +121,6 @@ def _misfit_mm(seen_mm: Floats, shape_mm: Floats) -> float:
     frames_mm = np.concatenate([shape_mm[None], seen_mm[:: 1 + len(seen_mm) // 200]])
     distances_mm = np.linalg.norm(frames_mm[:, :, None] - frames_mm[:, None], axis=3)
     return float(np.nansum(np.abs(distances_mm - distances_mm[0])))
-
-
-def _rebuilt(seen_mm: Floats, shape_mm: Floats) -> Floats:
-    """Frames x markers x 3, with hidden markers carried along by a rigid fit to the seen ones."""
-    visible = ~np.isnan(seen_mm[:, :, 0])
-    rebuilt_mm = seen_mm.copy()
-    for pattern in np.unique(visible[(visible.sum(axis=1) >= 3) & ~visible.all(axis=1)], axis=0):
-        frames = np.flatnonzero((visible == pattern).all(axis=1))
-        moved_mm, local_mm = seen_mm[frames][:, pattern], shape_mm - shape_mm[pattern].mean(axis=0)
-        if np.linalg.svd(local_mm[pattern], compute_uv=False)[1] < _WORST_FIT_MM:
-            continue  # markers in a line leave the roll about it open
-        fitted_mm = carry(shape_mm, shape_mm[pattern], moved_mm)
-        good = np.linalg.norm(fitted_mm[:, pattern] - moved_mm, axis=2).max(axis=1) < _WORST_FIT_MM
-        rebuilt_mm[np.ix_(frames[good], ~pattern)] = fitted_mm[good][:, ~pattern]
-    return rebuilt_mm
 
 
 def _bridged(time_s: Floats, path_mm: Floats) -> Floats:

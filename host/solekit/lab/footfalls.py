@@ -7,28 +7,29 @@ import pandas as pd
 
 from solekit.gait.contacts import plate_contacts
 from solekit.lab.foot_track import FootTrack
+from solekit.lab.plates import over_plate
 from solekit.recordings import Floats, Plate, PlateRecording, Side
 
 GROUNDED_MM = 50.0
 
 _UNDER_FOOT_MM = 130.0  # from the foot's line, whose markers are above and behind the toes
 _LOADED_SHARE = 0.4  # of the peak: below it, the centre of pressure wanders
-_LOOKS = 15
+_SAMPLES = 15  # of each contact, at which the feet are looked at
 
 
 def footfalls(recording: PlateRecording, feet: Mapping[Side, FootTrack]) -> pd.DataFrame:
     """The table of `plate_contacts`, with `side` and `flaw`, which is empty for a clean step."""
     found = plate_contacts(recording)
     cops_mm = [plate.cop_mm for plate in recording.plates]
-    looks = []
+    chosen = []
     for first, end, index in found[["first", "end", "plate"]].to_numpy():
         force_n = recording.plates[index].vertical_n[first:end]
         loaded = first + np.flatnonzero(force_n >= _LOADED_SHARE * force_n.max())
-        looks.append(loaded[np.linspace(0, len(loaded) - 1, _LOOKS).astype(int)])
-    samples = np.array(looks, int).reshape(-1, _LOOKS)
+        chosen.append(loaded[np.linspace(0, len(loaded) - 1, _SAMPLES).astype(int)])
+    samples = np.array(chosen, int).reshape(-1, _SAMPLES)
     times_s, plate_of = recording.time_s[samples], found["plate"].to_numpy()
     cop_mm = np.array([cops_mm[i][row] for i, row in zip(plate_of, samples, strict=True)])
-    cop_mm = cop_mm.reshape(-1, _LOOKS, 3)
+    cop_mm = cop_mm.reshape(-1, _SAMPLES, 3)
 
     lifts_mm = {side: foot.lift_mm(times_s) for side, foot in feet.items()}
     ends_mm = {side: np.stack(foot.at(times_s)) for side, foot in feet.items()}
@@ -44,7 +45,7 @@ def footfalls(recording: PlateRecording, feet: Mapping[Side, FootTrack]) -> pd.D
             side, flaw = None, "no foot's markers are over the contact"
         elif np.sum(known_mm[side] > limit_mm) > 1:
             side, flaw = None, "both feet are on one plate"
-        elif _overhangs(plate, ends_mm[side][:, row, _LOOKS // 3]):
+        elif _overhangs(plate, ends_mm[side][:, row, _SAMPLES // 3]):
             flaw = "the foot is not wholly on the plate"
         else:
             flaw = ""
@@ -61,10 +62,6 @@ def _from_line_mm(point_mm: Floats, heel_mm: Floats, forefoot_mm: Floats) -> Flo
 
 def _overhangs(plate: Plate, ends_mm: Floats) -> bool:
     """Whether an end of the foot is off the plate, which then misses its first touch."""
-    if plate.corners_mm is None:
-        return False
-    corner_mm, edges_mm = plate.corners_mm[0], plate.corners_mm[[1, 3]] - plate.corners_mm[0]
     heel_mm, forefoot_mm = ends_mm
     sole_mm = np.array([heel_mm + 0.1 * (forefoot_mm - heel_mm), forefoot_mm])
-    across = (sole_mm - corner_mm) @ edges_mm.T / np.vecdot(edges_mm, edges_mm)
-    return bool(np.any((across < 0) | (across > 1)))
+    return not (np.isnan(sole_mm).any() or over_plate(plate, sole_mm).all())

@@ -1,11 +1,15 @@
-"""Which plates each foot is on, from where its shoe is."""
+"""Which plates each foot is on in each frame, from the outline of its shoe.
+
+This is the policy for standing work, where a foot may stay on a plate throughout. For steps, see
+`footfalls`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from solekit.lab.plates import MIN_FORCE_N, load_of, with_load
+from solekit.lab.plates import MIN_FORCE_N, load_of, over_plate, with_load
 from solekit.lab.shoe_frame import ShoePoses
 from solekit.recordings import Floats, Plate
 
@@ -100,8 +104,4 @@ def _cop_distance_mm(plate: Plate, foot: Footprint) -> Floats:
 
 def _over(plate: Plate, foot: Footprint) -> np.ndarray:
     """(frames, points): which points of an outline are over a plate; all, if it has no corners."""
-    if plate.corners_mm is None:
-        return np.ones_like(foot.down)
-    corner, sides = plate.corners_mm[0, :2], plate.corners_mm[[1, 3], :2] - plate.corners_mm[0, :2]
-    along_sides = (foot.outline_mm[:, :, :2] - corner) @ np.linalg.inv(sides)
-    return np.abs(along_sides - 0.5).max(axis=2) <= 0.51  # with the gap between two plates
+    return over_plate(plate, foot.outline_mm, margin_frac=0.01)  # the gap between two plates

@@ -14,6 +14,7 @@ from solekit.lab.foot_track import FootTrack, track_foot
 from solekit.lab.footfalls import GROUNDED_MM, footfalls
 from solekit.lab.markers import axis_named, find_feet, find_up, standing_pose
 from solekit.lab.sync.clocks import Sync
+from solekit.lab.virtual_insole import virtual_insole
 from solekit.layouts import Layout, load_layout
 from solekit.recordings import InsoleRecording, MarkerRecording, PlateRecording, Side
 from solekit.signals import nearest, sampled_at
@@ -82,7 +83,7 @@ def label_trial(
     if insole and (steps["flaw"] != "").all():
         plates = None  # as in walking on one belt, no step has a plate to itself
     if plates:
-        insole = insole or _virtual(markers.name, plates, found, feet, load_layout(layout))
+        insole = insole or virtual_insole(markers.name, plates, found, feet, load_layout(layout))
         steps["stance_duration_s"] = steps["end_s"] - steps["lab_s"]
         timing_s = 1 / plates.rate_hz / 12**0.5
     elif insole:
@@ -139,18 +140,6 @@ def _tracks(
             "one person, with the same markers."
         )
     return {side: track for side, track in tracks.items() if track}
-
-
-def _virtual(
-    name: str,
-    plates: PlateRecording,
-    found: pd.DataFrame,
-    feet: Mapping[Side, FootTrack],
-    layout: Layout,
-) -> InsoleRecording:
-    from solekit.lab.virtual_insole import virtual_insole  # scipy is slow to import
-
-    return virtual_insole(name, plates, found, feet, layout)
 
 
 def _insole_contacts(

@@ -86,30 +86,29 @@ def standing_pose(standing: MarkerRecording, trial: MarkerRecording) -> dict[str
 
 
 def find_up(markers: MarkerRecording, feet: Mapping[Side, FootMarkers]) -> Floats:
-    """The lab's vertical, from where the body is, or else from how the feet lie and lift."""
+    """The lab's vertical, from where the body is, or else from how the feet lie at rest."""
     seen = {n: xyz for n, xyz in markers.positions_mm.items() if not np.isnan(xyz).all()}
     of_feet = [name for foot in feet.values() for name in foot.names if name in seen]
     if not of_feet:
         raise SolekitError(f"{markers.name}: the feet's markers are never seen. Check the export.")
-    from_heel_mm = {}
-    for name, xyz in seen.items():
-        offsets_mm = xyz - seen[of_feet[0]]
-        if not np.isnan(offsets_mm).all():
-            from_heel_mm[name] = np.nanmedian(offsets_mm, axis=0)
-    soles_mm = np.array([from_heel_mm[name] for name in of_feet if name in from_heel_mm])
-    others_mm = np.array(list(from_heel_mm.values())) - soles_mm.mean(axis=0)
-    body_mm = others_mm[np.linalg.norm(others_mm, axis=1) > _BODY_MM]
-    body_mm = np.median(body_mm, axis=0) if len(body_mm) >= 4 else np.zeros(3)
+    offsets_mm = (xyz - seen[of_feet[0]] for name, xyz in seen.items() if name not in of_feet)
+    places_mm = [np.nanmedian(mm, axis=0) for mm in offsets_mm if not np.isnan(mm).all()]
+    body_mm = [mm for mm in places_mm if np.linalg.norm(mm) > _BODY_MM]
+    if len(body_mm) >= 4 and np.abs(middle_mm := np.median(body_mm, axis=0)).max() > _BODY_MM:
+        return np.sign(middle_mm) * np.eye(3)[np.abs(middle_mm).argmax()]
 
-    spread_mm = np.ptp(soles_mm, axis=0)
-    axis = int(np.abs(body_mm).argmax())
-    if abs(body_mm[axis]) > _BODY_MM:
-        return np.sign(body_mm[axis]) * np.eye(3)[axis]
-    flattest, next_flattest, _ = np.argsort(spread_mm)
-    if len(soles_mm) < 3 or spread_mm[next_flattest] < 1.3 * spread_mm[flattest]:
-        raise SolekitError(f"{markers.name}: its markers do not show which way is up. Give --up.")
-    # The lab's origin is on the floor, and the shoes are above it.
-    return np.sign(np.nanmedian(seen[of_feet[0]][:, flattest])) * np.eye(3)[flattest]
+    sole = next((f.names for f in feet.values() if len(seen.keys() & f.names) == 3), of_feet)
+    points_mm = np.stack([seen[name] for name in sole], axis=1)
+    points_mm = points_mm[np.isfinite(points_mm).all(axis=(1, 2))]
+    if len(sole) >= 3 and len(points_mm):
+        turning = np.abs(np.diff(points_mm - points_mm[:, :1], axis=0, prepend=0)).sum(axis=(1, 2))
+        resting_mm = points_mm[turning <= np.quantile(turning, 0.2)]
+        spread_mm = np.median(np.ptp(resting_mm, axis=1), axis=0)
+        flattest, next_flattest, _ = np.argsort(spread_mm)
+        if spread_mm[next_flattest] > 1.3 * spread_mm[flattest]:
+            # The lab's origin is on the floor, and the shoes are above it.
+            return np.sign(np.median(points_mm[:, 0, flattest])) * np.eye(3)[flattest]
+    raise SolekitError(f"{markers.name}: its markers do not show which way is up. Give --up.")
 
 
 def axis_named(name: str) -> Floats:

@@ -1,5 +1,6 @@
-"""Preparing force plates as the paper does: filtered without lag, zeroed, and resampled."""
+"""Force plates with their moments: filtered, resampled, turned, and what lies over them."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -7,36 +8,39 @@ import numpy as np
 from solekit.errors import SolekitError
 from solekit.lab.shoe_frame import z_up
 from solekit.recordings import Floats, Plate, PlateRecording
-from solekit.signals import sampled_at
+from solekit.signals import low_pass, sampled_at
 
-MIN_FORCE_N = 20.0  # under which the paper takes a foot to be off the ground
+MIN_FORCE_N = 20.0  # under which the alignment paper takes a foot to be off the ground
 
 
 def low_passed(recording: PlateRecording, *, cutoff_hz: float) -> PlateRecording:
-    """Forces and moments after a second-order Butterworth filter, forwards and backwards; Z up."""
-    plates = []
-    for plate in recording.plates:
-        if plate.moment_nmm is None:
-            raise SolekitError(
-                f"{recording.name} holds forces only. Export the moments or CoP too."
-            )
-        load = np.hstack([z_up(v, plate.up_axis) for v in (plate.force_n, plate.moment_nmm)])
-        if cutoff_hz < recording.rate_hz / 2:
-            load = _zero_lag(load, cutoff_hz, recording.rate_hz)
-        corners_mm = None if plate.corners_mm is None else z_up(plate.corners_mm, plate.up_axis)
-        plates.append(replace(with_load(plate, load), up_axis=2, corners_mm=corners_mm))
+    """Forces and moments are filtered, and the centre of pressure follows from them."""
+    return _changed(
+        recording, lambda load: low_pass(load, cutoff_hz=cutoff_hz, rate_hz=recording.rate_hz)
+    )
+
+
+def resampled(recording: PlateRecording, time_s: Floats) -> tuple[Plate, ...]:
+    return _changed(recording, lambda load: sampled_at(time_s, recording.time_s, load)).plates
+
+
+def with_z_up(recording: PlateRecording) -> PlateRecording:
+    up = recording.plates[0].up_axis
+    turned = _changed(recording, lambda load: z_up(load.reshape(-1, 2, 3), up).reshape(-1, 6))
+    plates = (
+        replace(p, up_axis=2, corners_mm=None if p.corners_mm is None else z_up(p.corners_mm, up))
+        for p in turned.plates
+    )
     return replace(recording, plates=tuple(plates))
 
 
-def resampled(recording: PlateRecording, time_s: Floats) -> list[Plate]:
-    return [
-        with_load(p, sampled_at(time_s, recording.time_s, load_of(p))) for p in recording.plates
-    ]
-
-
-def without_offset(plate: Plate, empty: Plate, frames: np.ndarray | slice = slice(None)) -> Plate:
-    """Subtract what the plate reads in `frames` of `empty`, with nobody on it."""
-    return with_load(plate, load_of(plate) - np.nanmedian(load_of(empty)[frames], axis=0))
+def over_plate(plate: Plate, points_mm: Floats, *, margin_frac: float = 0.0) -> np.ndarray:
+    """Which points are over a plate, or within a share of its size. All, if it has no corners."""
+    if plate.corners_mm is None:
+        return np.ones(points_mm.shape[:-1], bool)
+    corner_mm, edges_mm = plate.corners_mm[0], plate.corners_mm[[1, 3]] - plate.corners_mm[0]
+    along_edges = (points_mm - corner_mm) @ np.linalg.pinv(edges_mm)
+    return np.abs(along_edges - 0.5).max(axis=-1) <= 0.5 + margin_frac
 
 
 def load_of(plate: Plate) -> Floats:
@@ -48,15 +52,11 @@ def with_load(plate: Plate, load: Floats) -> Plate:
     return replace(plate, force_n=load[:, :3], moment_nmm=load[:, 3:])
 
 
-def _zero_lag(load: Floats, cutoff_hz: float, rate_hz: float) -> Floats:
-    """A missing sample is bridged for the filter, and then stays missing."""
-    from scipy import signal  # slow to import, and `solekit cop` filters nothing
-
-    known, index = np.isfinite(load.sum(axis=1)), np.arange(len(load), dtype=float)
-    if not known.any():
-        return load
-    bridged = sampled_at(index, index[known], load[known], hold_ends=True)
-    sections = signal.butter(2, cutoff_hz, fs=rate_hz, output="sos")
-    settling = min(round(3 * rate_hz / cutoff_hz), len(load) - 1)
-    smooth = signal.sosfiltfilt(sections, bridged, axis=0, padlen=settling)
-    return np.where(known[:, None], smooth, np.nan)
+def _changed(recording: PlateRecording, change: Callable[[Floats], Floats]) -> PlateRecording:
+    if any(plate.moment_nmm is None for plate in recording.plates):
+        raise SolekitError(
+            f"{recording.name} has no centre of pressure in the lab's frame. Export the plates as "
+            "C3D, or with their moments or centre of pressure."
+        )
+    plates = tuple(with_load(plate, change(load_of(plate))) for plate in recording.plates)
+    return replace(recording, plates=plates)

@@ -14,7 +14,9 @@ import numpy as np
 
 from solekit.errors import SolekitError
 from solekit.recordings import Side
-from solekit.rigid_motion import carry
+from solekit.rigid_motion import carry, rebuild_hidden
+
+SWAPPED = "See whether the first and fifth metatarsal heads, or left and right, are swapped."
 
 _LEFTWARD = {"left": -1, "right": 1}  # the way that medial points
 _STRAY_MM = 45.0  # a landmark this far from where the cluster puts it has another's label
@@ -63,17 +65,31 @@ class ShoeGeometry:
     landmarks_mm: Mapping[str, np.ndarray]  # by name: the heel, MT1 and MT5, in this order
     cluster_mm: Mapping[str, np.ndarray]  # three or more, or none
 
+    def completed(self, markers_mm: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """The path of each of the shoe's markers, rebuilt where it is hidden or taken off.
+
+        The landmarks come first. The cluster is stiffer than the toe box, so it places them.
+        """
+        places = {**self.landmarks_mm, **self.cluster_mm}
+        names = [name for name in places if name in markers_mm]
+        seen = np.stack([markers_mm[name] for name in names], axis=1)
+        rebuilt = rebuild_hidden(seen, np.array([places[name] for name in names]))
+        paths = dict.fromkeys(places, np.full((len(seen), 3), np.nan))
+        paths |= dict(zip(names, rebuilt.swapaxes(0, 1), strict=True))
+        if len(cluster := [name for name in self.cluster_mm if name in names]) < 3:
+            cluster = names
+        moved = np.stack([paths[name] for name in cluster], axis=1)
+        carried = carry(np.array([*places.values()]), np.array([places[n] for n in cluster]), moved)
+        for name, expected in zip(places, carried.swapaxes(0, 1), strict=True):
+            off_mm = np.linalg.norm(markers_mm.get(name, np.nan) - expected, axis=1, keepdims=True)
+            kept = (off_mm <= _STRAY_MM) | np.isnan(expected)
+            paths[name] = np.where(kept, paths[name], expected)
+        return paths
+
     def poses(self, markers_mm: Mapping[str, np.ndarray]) -> ShoePoses:
-        """Follow the shoe. A landmark that is hidden, mislabelled or taken off is rebuilt."""
-        frames = len(next(iter(markers_mm.values())))
-        unseen = np.full((frames, 3), np.nan)
-        seen = np.stack([markers_mm.get(name, unseen) for name in self.landmarks_mm], axis=1)
+        """Follow the shoe by its `completed` landmarks."""
+        seen = np.stack([*self.completed(markers_mm).values()][:3], axis=1)
         landmarks = np.array(list(self.landmarks_mm.values()))
-        if self.cluster_mm:
-            cluster = np.stack([markers_mm.get(name, unseen) for name in self.cluster_mm], axis=1)
-            rebuilt = carry(landmarks, np.array(list(self.cluster_mm.values())), cluster)
-            strayed = np.linalg.norm(seen - rebuilt, axis=2, keepdims=True) > _STRAY_MM
-            seen = np.where(np.isnan(seen) | strayed, rebuilt, seen)
         axes = _marker_axes(seen, self.side) @ _marker_axes(landmarks, self.side).T
         return ShoePoses(self.side, axes, seen[:, 0] - axes @ landmarks[0])
 
@@ -98,7 +114,7 @@ def measure_shoe(
     if np.median(_marker_axes(points[:, :3], side)[:, 2, 2]) < 0.5:
         raise SolekitError(
             f"the markers {', '.join(landmarks)} do not form a {side} foot standing on the floor. "
-            "See whether the first and fifth metatarsal heads, or left and right, are swapped."
+            + SWAPPED
         )
     heading = (points[:, 1] + points[:, 2]) / 2 - points[:, 0]
     forward = _unit(heading * (1, 1, 0))

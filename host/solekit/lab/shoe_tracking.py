@@ -3,21 +3,21 @@
 import re
 from collections.abc import Mapping
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 
 from solekit.errors import SolekitError
 from solekit.files.names import listed
 from solekit.lab.manifest import ShoeMarkers
-from solekit.lab.markers import find_feet, marker_named
-from solekit.lab.shoe_frame import ShoeGeometry, ShoePoses, measure_shoe, z_up
+from solekit.lab.markers import FootMarkers, find_feet, find_up, marker_named
+from solekit.lab.shoe_frame import SWAPPED, ShoeGeometry, ShoePoses, measure_shoe, z_up
 from solekit.lab.sync.clocks import Sync
 from solekit.recordings import SIDES, Floats, InsoleRecording, MarkerRecording, Side
 from solekit.signals import sampled_at
 
 _ROUNDING_S = 0.001  # of the times in text files
 _CLUSTER_REACH_MM = 250  # from the heel
-_SWAPPED = "See whether the first and fifth metatarsal heads, or left and right, are swapped."
 
 
 def measure_shoes(
@@ -54,7 +54,7 @@ def follow(
     """A shoe at `time_s` on the markers' clock, with Z up."""
     nearest_s = time_s.clip(markers.time_s[0], markers.time_s[-1])
     time_s = np.where(np.abs(nearest_s - time_s) < _ROUNDING_S, nearest_s, time_s)
-    paths_mm = _paths_mm(shoe, markers)
+    paths_mm = shoe_paths(shoe, markers)
     return shoe.poses(
         {name: z_up(sampled_at(time_s, markers.time_s, p), up_axis) for name, p in paths_mm.items()}
     )
@@ -67,29 +67,27 @@ def started_together(insole: InsoleRecording, markers: MarkerRecording) -> Sync:
 
 
 def up_axis_of(shoe: ShoeGeometry, markers: MarkerRecording) -> int:
-    """The lab's vertical: the axis along which the sole most often faces."""
-    normals = shoe.poses(_paths_mm(shoe, markers)).axes[:, :, 2]
-    normals = normals[np.isfinite(normals).all(axis=1)]
-    if not len(normals):
-        raise SolekitError(f"{markers.name}: the {shoe.side} shoe is never seen. Fill the gaps.")
-    typical = np.median(normals, axis=0)
-    if typical.max() < -typical.min():
-        raise SolekitError(f"{markers.name}: the {shoe.side} shoe is upside down. {_SWAPPED}")
-    return int(typical.argmax())
+    """The lab's vertical, as a shoe shows it."""
+    paths_mm = shoe.completed(shoe_paths(shoe, markers))
+    heel, *forefoot = shoe.landmarks_mm
+    foot = FootMarkers(heel, tuple(forefoot))
+    axis = int(np.abs(find_up(replace(markers, positions_mm=paths_mm), {shoe.side: foot})).argmax())
+    if np.nanmedian(shoe.poses(paths_mm).axes[:, axis, 2]) < 0:
+        raise SolekitError(f"{markers.name}: the {shoe.side} shoe is upside down. {SWAPPED}")
+    return axis
 
 
-def _paths_mm(shoe: ShoeGeometry, markers: MarkerRecording) -> dict[str, Floats]:
-    """The shoe's markers that a trial has, which must be all its landmarks or all its cluster."""
-    paths_mm = {}
-    for name in {**shoe.landmarks_mm, **shoe.cluster_mm}:
+def shoe_paths(shoe: ShoeGeometry, markers: MarkerRecording) -> dict[str, Floats]:
+    """The shoe's markers that a trial has, which must be three or more."""
+    names, paths_mm = {**shoe.landmarks_mm, **shoe.cluster_mm}, {}
+    for name in names:
         with suppress(SolekitError):
             paths_mm[name] = markers.positions_mm[marker_named(markers, name)]
-    missing = [name for name in shoe.landmarks_mm if name not in paths_mm]
-    if missing and not (shoe.cluster_mm and shoe.cluster_mm.keys() <= paths_mm.keys()):
-        cluster = listed(shoe.cluster_mm) or f"name one under [markers.{shoe.side}] in lab.toml"
+    if len(paths_mm) < 3:
         raise SolekitError(
-            f"{markers.name} has no marker {listed(missing)}, and no whole cluster to rebuild "
-            f"from ({cluster})."
+            f"{markers.name} has no marker {listed(n for n in names if n not in paths_mm)}, and "
+            f"following the {shoe.side} shoe takes three. Export them, or name a cluster under "
+            f"[markers.{shoe.side}] in lab.toml."
         )
     return paths_mm
 

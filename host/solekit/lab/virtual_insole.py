@@ -5,18 +5,16 @@ between heel and forefoot are measured, while the pattern over the cells is a mo
 """
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy.signal import butter, sosfiltfilt
 
-from solekit.errors import SolekitError
 from solekit.gait.contacts import CONTACT_N
 from solekit.lab.foot_track import FootTrack
+from solekit.lab.plates import low_passed
 from solekit.layouts import Layout, fore_share
 from solekit.layouts.layout import FORE_X_FRAC
-from solekit.recordings import Floats, Foot, InsoleRecording, Plate, PlateRecording, Side
+from solekit.recordings import Floats, Foot, InsoleRecording, PlateRecording, Side
 from solekit.signals import nearest, runs, sampled_at
 
 RATE_HZ = 100.0
@@ -36,13 +34,8 @@ def virtual_insole(
     layout: Layout,
 ) -> InsoleRecording:
     """Insoles at 100 Hz. They read zero away from the plates, and NaN in a flawed contact."""
-    if any(plate.moment_nmm is None for plate in recording.plates):
-        raise SolekitError(
-            f"{recording.name} has no centre of pressure in the lab's frame, which a virtual "
-            "insole needs. Export the plates as C3D, or with their centre of pressure."
-        )
     time_s = recording.time_s
-    plates = [_smoothed(plate, recording.rate_hz) for plate in recording.plates]
+    plates = low_passed(recording, cutoff_hz=CUTOFF_HZ).plates
     cops_mm = [plate.cop_mm for plate in plates]
     insole_s = np.arange(np.ceil(time_s[0] * RATE_HZ - 1e-6), time_s[-1] * RATE_HZ + 1e-6) / RATE_HZ
     insole_s = insole_s.clip(time_s[0], time_s[-1])
@@ -86,17 +79,6 @@ def cell_shares(layout: Layout, cop_frac: Floats) -> Floats:
     for step in 32 * 0.5 ** np.arange(22):  # bisection: the share only grows with the tilt
         tilt += step * np.sign(wanted - shares(np.outer(tilt, fore)) @ fore)
     return shares(np.outer(tilt, fore))
-
-
-def _smoothed(plate: Plate, rate_hz: float) -> Plate:
-    if rate_hz <= 2 * CUTOFF_HZ or len(plate.force_n) < 10:  # nothing to remove, or to do it with
-        return plate
-    sections = butter(2, CUTOFF_HZ, fs=rate_hz, output="sos")
-    force_n, moment_nmm = (
-        np.where(np.isnan(signal), np.nan, sosfiltfilt(sections, np.nan_to_num(signal), axis=0))
-        for signal in (plate.force_n, np.asarray(plate.moment_nmm))
-    )
-    return replace(plate, force_n=force_n, moment_nmm=moment_nmm)
 
 
 def _on_sole(cop_mm: Floats, time_s: Floats, foot: FootTrack, side: Side) -> Floats:

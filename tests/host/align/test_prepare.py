@@ -10,7 +10,7 @@ from solekit.errors import SolekitError
 from solekit.formats import read_file, read_markers, read_plates
 from solekit.formats.write_c3d import write_c3d
 from solekit.lab.feet_on_plates import FeetOnPlates
-from solekit.lab.plates import low_passed
+from solekit.lab.plates import low_passed, with_z_up
 from solekit.lab.shoe_tracking import measure_shoes
 from solekit.recordings import SIDES, Plate, PlateRecording
 from solekit.simulation.lab import simulate_lab
@@ -210,10 +210,12 @@ def test_a_wrong_lab_file_gets_a_message_that_names_the_cause(
         prepared(edited(ideal_lab, tmp_path, (old, new)))
 
 
-def test_a_trial_that_lacks_the_cluster_is_refused(ideal_lab, tmp_path):
+def test_any_three_markers_of_a_shoe_serve_and_two_are_refused(ideal_lab, clean, tmp_path):
     edited(ideal_lab, tmp_path)
     rewrite_c3d(tmp_path / FIRST, marker=lambda name, mm: None if name == "R.SHOE2" else mm)
-    with pytest.raises(SolekitError, match=r"no marker R\.MT1, R\.MT5, and no whole cluster"):
+    assert_same_cop(prepared(tmp_path), clean)
+    rewrite_c3d(tmp_path / FIRST, marker=lambda name, mm: None if name == "R.HEEL" else mm)
+    with pytest.raises(SolekitError, match=r"no marker R\.HEEL, R\.MT1, R\.MT5, R\.SHOE2"):
         prepared(tmp_path)
 
 
@@ -221,7 +223,9 @@ def test_a_trial_that_lacks_the_cluster_is_refused(ideal_lab, tmp_path):
 def test_a_real_runners_cop_is_under_the_foot_and_moves_to_the_toes(shared_data, runner):
     raw = shared_data / "running" / "raw"
     markers = read_markers(raw / f"RBDS{runner}runT25markers.txt.gz")
-    plates = low_passed(read_plates(raw / f"RBDS{runner}runT25forces.txt.gz"), cutoff_hz=15)
+    plates = with_z_up(
+        low_passed(read_plates(raw / f"RBDS{runner}runT25forces.txt.gz"), cutoff_hz=15)
+    )
     static = read_markers(raw / f"RBDS{runner}static.txt.gz")
     shoes = measure_shoes(static, {}, up_axis=1, floor_mm=0)
     on_plates = FeetOnPlates(markers, 1, plates, shoes, (280, 95)).zeroed()

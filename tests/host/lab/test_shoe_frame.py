@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -60,8 +62,11 @@ def test_swapped_metatarsal_heads_are_refused_in_standing_and_mended_in_a_trial(
     assert shoe("left").poses(markers).axes[0] == pytest.approx(np.eye(3))
 
 
-def test_a_frame_without_enough_markers_is_missing():
-    markers = standing("right") | {name: np.full((1, 3), np.nan) for name in ("mt1", "a")}
+@pytest.mark.parametrize("hidden", list(combinations(RIGHT, 3))[4:])  # mt5, a and b are in line
+def test_any_three_markers_place_the_shoe_and_two_do_not(hidden):
+    markers = standing("right") | {name: np.full((1, 3), np.nan) for name in hidden}
+    assert shoe("right").poses(markers).axes[0] == pytest.approx(np.eye(3))
+    markers[next(name for name in RIGHT if name not in hidden)] *= np.nan
     assert np.isnan(shoe("right").poses(markers).to_floor(np.array([[100.0, 0]]), 0)).all()
 
 

@@ -1,7 +1,7 @@
 """How an insole's clock relates to the cameras', when the user gives no offset."""
 
 import numpy as np
-from scipy.signal import correlate, find_peaks
+from scipy.signal import find_peaks
 
 from solekit.errors import SolekitError
 from solekit.lab.feet_on_plates import FeetOnPlates
@@ -9,11 +9,10 @@ from solekit.lab.plates import MIN_FORCE_N
 from solekit.lab.sync import synchronise
 from solekit.lab.sync.clocks import Sync
 from solekit.recordings import Floats, InsoleRecording
-from solekit.signals import sampled_at
+from solekit.signals import sampled_at, shifted_correlations
 
 _GRID_HZ = 100
 _LONGEST_WITHOUT_DRIFT_S = 60.0  # over which quartz clocks part by a few milliseconds
-_LEAST_OVERLAP = 0.5  # of the most that any offset gives
 _LEAST_LEAD = 2.0  # how much more a rival offset must leave unexplained
 
 
@@ -39,9 +38,11 @@ def _clear_offset_s(insole: InsoleRecording, on_plates: FeetOnPlates) -> float |
     unexplained = []
     for side, foot in insole.feet.items():
         load = on_plates.load(side, lab_s)
-        along = np.where(foot.total_n > MIN_FORCE_N, foot.cop_frac[:, 0], np.nan)
-        for worn, plate in ((foot.total_n, load.vertical_n), (along, load.cop_mm[:, 0])):
-            r = _correlations(sampled_at(insole_s, foot.time_s, worn), plate)
+        along_mm = foot.cop_frac[:, 0] * on_plates.sole_mm[0]
+        along_mm[foot.total_n <= MIN_FORCE_N] = np.nan
+        for worn, plate in ((foot.total_n, load.vertical_n), (along_mm, load.cop_mm[:, 0])):
+            worn = sampled_at(insole_s, foot.time_s, worn)
+            (r,) = shifted_correlations(plate, [worn], least_overlap=0.5, least_samples=25)
             if r.any():
                 unexplained.append(1.0001 - r.clip(0, 1) ** 2)
     if not unexplained:
@@ -55,18 +56,6 @@ def _clear_offset_s(insole: InsoleRecording, on_plates: FeetOnPlates) -> float |
     before, at, after = np.exp(misfit[dips[0] - 1 : dips[0] + 2])
     shift = dips[0] - (len(lab_s) - 1) + (before - after) / (2 * (before - 2 * at + after))
     return float(insole_s[0] - lab_s[0] + shift / _GRID_HZ)
-
-
-def _correlations(a: Floats, b: Floats) -> Floats:
-    """Pearson's r at every shift, over the samples that both have; 0 where those are few."""
-    (a0, a1, a2), (b0, b1, b2) = (
-        [np.isfinite(v) * 1.0, *np.nan_to_num([v, v * v])] for v in (a, b)
-    )
-    pairs = ((a0, b0), (a1, b0), (a0, b1), (a2, b0), (a0, b2), (a1, b1))
-    n, sum_a, sum_b, sum_aa, sum_bb, sum_ab = (correlate(*pair, method="fft") for pair in pairs)
-    spread = (n * sum_aa - sum_a**2) * (n * sum_bb - sum_b**2)
-    enough = (n > max(_LEAST_OVERLAP * n.max(), _GRID_HZ / 4)) & (spread > 0)
-    return np.where(enough, (n * sum_ab - sum_a * sum_b) / np.sqrt(np.where(enough, spread, 1)), 0)
 
 
 def _grid(time_s: Floats) -> Floats:

@@ -8,12 +8,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
 
 from solekit.gait.contacts import CONTACT_N, unloaded
 from solekit.lab.sync.clocks import Sync
 from solekit.recordings import Channel, Floats
-from solekit.signals import sampled_at
+from solekit.signals import correlation, sampled_at, shifted_correlations
 
 GRID_HZ = 200
 WINDOW_S = 1.0
@@ -77,31 +78,23 @@ def scan(
     lab_s = np.arange(plates[0].time_s[0], plates[0].time_s[-1], step_s / (1 + drift))
     insoles = [signal.values[::_COARSE_STEP] for signal in feet]
     shifts = np.arange(1 - len(lab_s), len(insoles[0]))
-    size = 1 << len(shifts).bit_length()
-    spectra = [_spectra(values, size) for values in insoles]
     fits, weights = [], []
     for plate in plates:
         values = sampled_at(lab_s, plate.time_s, plate.values)
-        p0, p1, p2 = _spectra(values, size).conj()
-        by_signal = []
-        for f0, f1, f2 in spectra:
-            products = np.array([p0 * f0, p1 * f0, p0 * f1, p2 * f0, p0 * f2, p1 * f1])
-            sums = np.fft.irfft(products, size)[:, shifts]
-            enough = sums[0] >= max(_LEAST_OVERLAP * sums[0].max(), 5)
-            by_signal.append(np.where(enough, _correlation(*sums).clip(0) ** 2, 0))
-        fits.append(by_signal)
+        r = shifted_correlations(values, insoles, least_overlap=_LEAST_OVERLAP, least_samples=5)
+        fits.append(r.clip(0) ** 2)
         weights.append(_variation(values))
     offsets_s = feet[0].time_s[0] + shifts * step_s - lab_s[0] * (1 + drift)
     explained = np.average(np.max(fits, axis=1), axis=0, weights=np.add(weights, 1e-9))
     return offsets_s, explained, np.argmax(fits, axis=1)
 
 
-def correlation(pairs: Sequence[Pair], sync: Sync) -> float:
+def pooled_correlation(pairs: Sequence[Pair], sync: Sync) -> float:
     """The correlation along one line, pooled over the plates."""
     fits, weights = [], []
     for pair in pairs:
         feet_n = sampled_at(sync.to_insole(pair.plate.time_s), pair.feet.time_s, pair.feet.values)
-        fits.append(max(float(_correlation(*_sums(pair.plate.values, feet_n))), 0) ** 2)
+        fits.append(max(float(correlation(pair.plate.values, feet_n)), 0) ** 2)
         weights.append(_variation(pair.plate.values) + 1e-9)
     return float(np.sqrt(np.average(fits, weights=weights)))
 
@@ -117,21 +110,15 @@ def local_lags(pairs: Sequence[Pair], sync: Sync) -> Lags:
         plate_n[: len(pair.plate.values)] = pair.plate.values
         plate_n = plate_n.reshape(count, width)
         feet_n = sampled_at(sync.to_insole(lab_s), pair.feet.time_s, pair.feet.values)
-        sums = np.stack(
-            [
-                _sums(plate_n, feet_n[shift : shift + count * width].reshape(count, width))
-                for shift in range(2 * _REACH + 1)
-            ],
-            axis=-1,
-        )
-        fit = _correlation(*sums)
+        shifted_n = sliding_window_view(feet_n, count * width).reshape(-1, count, width)
+        fit = np.column_stack([correlation(plate_n, windows_n) for windows_n in shifted_n])
         best = fit.argmax(axis=1)
         before, peak, after = (fit[np.arange(count), (best + i) % fit.shape[1]] for i in (-1, 0, 1))
         curvature = 2 * peak - before - after
-        samples, total, _, squares = sums[:4, np.arange(count), best]
-        varied = squares * samples - total**2 > (_LEAST_VARIATION_N * samples) ** 2
+        compared_n = np.ma.masked_where(np.isnan(plate_n + shifted_n[best, range(count)]), plate_n)
+        varied = compared_n.std(axis=1).filled(0) > _LEAST_VARIATION_N
         clear = (best > 0) & (best < 2 * _REACH) & (peak > 0.8) & (curvature > 0)
-        clear &= varied & (samples > 0.15 * width)
+        clear &= varied & (compared_n.count(axis=1) > 0.15 * width)
         shift = (best - _REACH)[clear] + (after - before)[clear] / (2 * curvature[clear])
         middle_s = pair.plate.time_s[0] + (np.flatnonzero(clear) + 0.5) * WINDOW_S
         lag_s = sync.to_insole(middle_s + shift / GRID_HZ) - middle_s
@@ -174,26 +161,6 @@ def _smoothed(channel: Channel, grid_s: Floats) -> Floats:
 def _while_loaded(grid_s: Floats, force_n: Floats, margin_s: float = _AROUND_CONTACT_S) -> Channel:
     loaded = ndimage.maximum_filter1d(force_n > CONTACT_N, 2 * round(margin_s * GRID_HZ) + 1)
     return Channel(grid_s, np.where(loaded, force_n, np.nan))
-
-
-def _spectra(values: Floats, size: int) -> np.ndarray:
-    present, known = ~np.isnan(values), np.nan_to_num(values)
-    return np.fft.rfft([present, known, known**2], size)
-
-
-def _sums(a: Floats, b: Floats) -> Floats:
-    """What a correlation needs, along the last axis, from the samples that both have."""
-    both = ~np.isnan(a + b)
-    a, b = np.where(both, a, 0), np.where(both, b, 0)
-    return np.array([both.sum(-1), a.sum(-1), b.sum(-1), *map(np.vecdot, (a, b, a), (a, b, b))])
-
-
-def _correlation(n: Floats, a: Floats, b: Floats, aa: Floats, bb: Floats, ab: Floats) -> Floats:
-    # A floor of 1 N under each deviation keeps flat signals from matching by rounding error.
-    floor = np.maximum(n, 1) ** 2
-    return (n * ab - a * b) / np.sqrt(
-        np.maximum(n * aa - a**2, floor) * np.maximum(n * bb - b**2, floor)
-    )
 
 
 def _variation(values: Floats) -> float:

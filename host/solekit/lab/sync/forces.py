@@ -16,10 +16,10 @@ from solekit.lab.sync.clocks import MAX_DRIFT, Sync
 from solekit.lab.sync.force_match import (
     Lags,
     Pair,
-    correlation,
     insole_signals,
     local_lags,
     plate_signals,
+    pooled_correlation,
     scan,
 )
 from solekit.recordings import Channel, Floats
@@ -129,7 +129,8 @@ def _refined(pairs: list[Pair], sync: Sync, signals: Sequence[int]) -> _Match:
     changes_s = np.diff(lags.lag_s - (sync.to_insole(lags.lab_s) - lags.lab_s))
     jitter_s = float(np.abs(changes_s).mean()) if len(changes_s) else np.inf
     jitter_s = max(jitter_s, _JITTER_FLOOR_S)
-    return _Match(_line(lags, sync), signals, correlation(pairs, sync), jitter_s, len(lags.lab_s))
+    r = pooled_correlation(pairs, sync)
+    return _Match(_line(lags, sync), signals, r, jitter_s, len(lags.lab_s))
 
 
 def _doubt(best: _Match, rival: _Match | None) -> str | None:
