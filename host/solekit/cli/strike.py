@@ -8,7 +8,6 @@ import typer
 from solekit.cli.output import JsonFlag, SeedOption, progress_bar, show
 from solekit.cli.reading_options import ColumnsOption, LayoutOption, RateOption
 from solekit.errors import SolekitError
-from solekit.outputs import staged_file
 
 if TYPE_CHECKING:
     from solekit.strike import StrikeModel
@@ -70,6 +69,7 @@ def train(
 
     Example: solekit train my-runners -o strike.model
     """
+    from solekit.outputs import staged_file
     from solekit.strike import training
     from solekit.strike.report import training_report
 
