@@ -23,6 +23,7 @@ COMMAND_MODULES = (
     "simulate",
     "board",
     "live",
+    "report",
 )
 
 app = typer.Typer(

@@ -1,6 +1,5 @@
-"""`live` and `report`."""
+"""`live`."""
 
-import json
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -11,32 +10,13 @@ import typer
 from solekit.cli.output import JsonFlag, progress_bar, show
 from solekit.cli.port_option import PortOption
 from solekit.cli.reading_options import ColumnsOption, LayoutOption, RateOption
+from solekit.cli.run_options import AbsoluteFlag, BandOption, BaselineOption, ModelOption
 from solekit.errors import SolekitError
 
 if TYPE_CHECKING:
     from solekit.live.view import LiveView
-    from solekit.runs.band import Band
-    from solekit.strike import StrikeModel
 
 commands = typer.Typer()
-
-ModelOption = Annotated[
-    Path | None, typer.Option(help="The model for a recording's angles; by default the starter.")
-]
-BandOption = Annotated[
-    tuple[float, float] | None,
-    typer.Option(
-        metavar="LOW HIGH",
-        help="Target angles, from the runner's own first steps; by default the board's, or -3 3.",
-    ),
-]
-AbsoluteFlag = Annotated[
-    bool, typer.Option("--absolute", help="Take the band as angles, not as changes.")
-]
-BaselineOption = Annotated[
-    int | None,
-    typer.Option(min=1, max=100, help="First steps of each foot to place the band; by default 20."),
-]
 
 
 @commands.command()
@@ -79,8 +59,10 @@ def live(
     if terminal and as_json:
         raise SolekitError("--terminal and --json both need standard output. Leave one out.")
     from solekit.live.view import view_board, view_recording
+    from solekit.runs.band import chosen_band
+    from solekit.strike import load_model
 
-    target = _band(band, absolute, baseline_steps)
+    target = chosen_band(band, absolute=absolute, baseline_steps=baseline_steps)
     options = {"band": target, "folder": output, "record": record, "http_port": http_port}
     if recording:
         from solekit.formats import read_insole
@@ -89,7 +71,8 @@ def live(
             played = read_insole(
                 recording, layout=layout, columns=columns, rate_hz=rate_hz, progress=progress
             )
-        opening = view_recording(played, model=_model(model), speed=speed, loop=not once, **options)
+        loaded = load_model(model) if model else None
+        opening = view_recording(played, model=loaded, speed=speed, loop=not once, **options)
     else:
         opening = view_board(port, **options)
 
@@ -99,59 +82,6 @@ def live(
         _attend(view, terminal=terminal, browser=browser)
     for path in view.monitor.recorded:
         print(f"The steps are in {path}. `solekit report` reads them.", file=sys.stderr)
-
-
-@commands.command()
-def report(
-    runs: Annotated[
-        list[Path],
-        typer.Argument(help="Recordings, logs, folders of downloaded logs, or recorded steps."),
-    ],
-    output: Annotated[
-        Path, typer.Option("--output", "-o", help="The page. NAME_phases.csv goes beside it.")
-    ] = Path("report.html"),
-    model: ModelOption = None,
-    band: BandOption = None,
-    absolute: AbsoluteFlag = False,
-    baseline_steps: BaselineOption = None,
-    runner: Annotated[
-        str | None, typer.Option(help="Take the recordings as this one runner's phases.")
-    ] = None,
-    layout: LayoutOption = None,
-    columns: ColumnsOption = None,
-    rate_hz: RateOption = None,
-    as_json: JsonFlag = False,
-) -> None:
-    """Write a page about runs, and a CSV with one row for each runner and phase.
-
-    Example: solekit report logs -o report.html
-    """
-    from solekit.runs.report import report_paths, report_runs
-
-    if clashes := {path.resolve() for path in runs} & {p.resolve() for p in report_paths(output)}:
-        raise SolekitError(f"The report would replace {min(clashes)}. Give another --output.")
-    with progress_bar() as progress:
-        made = report_runs(
-            runs,
-            model=_model(model),
-            band=_band(band, absolute, baseline_steps),
-            runner=runner,
-            layout=layout,
-            columns=columns,
-            rate_hz=rate_hz,
-            progress=progress,
-        )
-    page, table = made.save(output)
-    result = {
-        "report": str(page),
-        "csv": str(table),
-        "steps": int(made.summary["steps"].sum()),
-        "phases": json.loads(made.summary.to_json(orient="records")),
-        "caveats": made.caveats,
-    }
-    figures = "\n".join(f"  {line.value} {line.label}" for line in made.headlines)
-    text = "\n".join([*made.caveats, figures, f"The table: {table}", f"The report: {page}"])
-    show(result, text, as_json=as_json)
 
 
 def _attend(view: "LiveView", *, terminal: bool, browser: bool) -> None:
@@ -165,23 +95,3 @@ def _attend(view: "LiveView", *, terminal: bool, browser: bool) -> None:
     if browser and sys.stdout.isatty():
         typer.launch(view.url)
     view.wait()
-
-
-def _band(
-    ends_deg: tuple[float, float] | None, absolute: bool, baseline_steps: int | None
-) -> "Band | None":
-    from solekit.runs.band import Band
-
-    if absolute and not ends_deg:
-        raise SolekitError("--absolute needs the angles too, such as --band 0 8.")
-    if not ends_deg and not baseline_steps:
-        return None
-    return Band(
-        *ends_deg or (), relative=not absolute, baseline_steps=baseline_steps or Band.baseline_steps
-    )
-
-
-def _model(path: Path | None) -> "StrikeModel | None":
-    from solekit.strike import load_model
-
-    return load_model(path) if path else None

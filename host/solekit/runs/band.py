@@ -41,6 +41,18 @@ class Band:
         return Coach(session, list(range(len(SIDES))))
 
 
+def chosen_band(
+    band: Band | tuple[float, float] | None, *, absolute: bool, baseline_steps: int | None
+) -> Band | None:
+    """The band that a user's options describe, or None if they leave it open."""
+    if absolute and not band:
+        raise SolekitError("`absolute=True` needs the angles too.", "Give them as `band=(0, 8)`.")
+    if isinstance(band, Band) or not (band or baseline_steps):
+        return band or None
+    steps = baseline_steps or Band.baseline_steps
+    return Band(*band or (), relative=not absolute, baseline_steps=steps)
+
+
 def judge(coach: Coach, step: Mapping[Any, Any]) -> dict[str, float | str]:
     """The `VERDICT_COLUMNS` of the next step, as a board would log them."""
     side, verdict = SIDES.index(step["side"]), records.UNMEASURED

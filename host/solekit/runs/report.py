@@ -25,7 +25,7 @@ from solekit.runs.logs import BoardLog
 from solekit.runs.sections import headlines, sections
 from solekit.runs.step_tables import is_step_table, tabled_runs
 from solekit.runs.summary import gather_steps, summarise_phases
-from solekit.strike import StrikeModel, starter_model
+from solekit.strike import StrikeModel, load_model, starter_model
 
 RunSource = str | Path | InsoleRecording | BoardLog
 
@@ -75,7 +75,7 @@ def report_paths(path: str | Path) -> tuple[Path, Path]:
 def report_runs(
     sources: Sequence[RunSource],
     *,
-    model: StrikeModel | None = None,
+    model: StrikeModel | str | Path | None = None,
     band: Band | None = None,
     runner: str | None = None,
     layout: Layout | str | Path | None = None,
@@ -93,7 +93,7 @@ def report_runs(
         layout, columns, rate_hz: As for `read_insole`.
     """
     read = partial(read_insole, layout=layout, columns=columns, rate_hz=rate_hz)
-    distinct, model, runs = _distinct(sources), model or starter_model(), []
+    distinct, model, runs = _distinct(sources), load_model(model or starter_model()), []
     names = Counter(recording_name(source) for source in distinct if isinstance(source, Path))
     for done, source in enumerate(distinct):
         progress("Reading", done, len(distinct))

@@ -82,8 +82,18 @@ class AboutStrike(BaseModel):
 StrikeModel = StoredModel[AboutStrike]
 
 
-def load_model(path: str | Path) -> StrikeModel:
-    """Open a model file. `starter` names the starter model, unless there is such a file."""
+def load_model(path: StrikeModel | str | Path) -> StrikeModel:
+    """Open a model file.
+
+    Args:
+        path: The file, or "starter" for the model that is built in, unless there is such a file.
+            A model that is open already is passed through.
+
+    Returns:
+        The model: its `regressor`, what its file says `about` it, and a way to `save` it.
+    """
+    if isinstance(path, StoredModel):
+        return path
     if str(path) == "starter" and not Path(path).is_file():
         path = STARTER_FILE
     model = read_model(path, AboutStrike)

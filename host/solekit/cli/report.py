@@ -1,0 +1,68 @@
+"""`report`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from solekit.cli.output import JsonFlag, progress_bar, show
+from solekit.cli.reading_options import ColumnsOption, LayoutOption, RateOption
+from solekit.cli.run_options import AbsoluteFlag, BandOption, BaselineOption, ModelOption
+from solekit.errors import SolekitError
+
+commands = typer.Typer()
+
+
+@commands.command()
+def report(
+    runs: Annotated[
+        list[Path],
+        typer.Argument(help="Recordings, logs, folders of downloaded logs, or recorded steps."),
+    ],
+    output: Annotated[
+        Path, typer.Option("--output", "-o", help="The page. NAME_phases.csv goes beside it.")
+    ] = Path("report.html"),
+    model: ModelOption = None,
+    band: BandOption = None,
+    absolute: AbsoluteFlag = False,
+    baseline_steps: BaselineOption = None,
+    runner: Annotated[
+        str | None, typer.Option(help="Take the recordings as this one runner's phases.")
+    ] = None,
+    layout: LayoutOption = None,
+    columns: ColumnsOption = None,
+    rate_hz: RateOption = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Write a page about runs, and a CSV with one row for each runner and phase.
+
+    Example: solekit report logs -o report.html
+    """
+    from solekit.runs.band import chosen_band
+    from solekit.runs.report import report_paths, report_runs
+
+    if clashes := {path.resolve() for path in runs} & {p.resolve() for p in report_paths(output)}:
+        raise SolekitError(f"The report would replace {min(clashes)}. Give another --output.")
+    with progress_bar() as progress:
+        made = report_runs(
+            runs,
+            model=model,
+            band=chosen_band(band, absolute=absolute, baseline_steps=baseline_steps),
+            runner=runner,
+            layout=layout,
+            columns=columns,
+            rate_hz=rate_hz,
+            progress=progress,
+        )
+    page, table = made.save(output)
+    result = {
+        "report": str(page),
+        "csv": str(table),
+        "steps": int(made.summary["steps"].sum()),
+        "phases": json.loads(made.summary.to_json(orient="records")),
+        "caveats": made.caveats,
+    }
+    figures = "\n".join(f"  {line.value} {line.label}" for line in made.headlines)
+    text = "\n".join([*made.caveats, figures, f"The table: {table}", f"The report: {page}"])
+    show(result, text, as_json=as_json)

@@ -1,0 +1,24 @@
+"""The options that `live` and `report` share."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+ModelOption = Annotated[
+    Path | None, typer.Option(help="The model for a recording's angles; by default the starter.")
+]
+BandOption = Annotated[
+    tuple[float, float] | None,
+    typer.Option(
+        metavar="LOW HIGH",
+        help="Target angles, from the runner's own first steps; by default the board's, or -3 3.",
+    ),
+]
+AbsoluteFlag = Annotated[
+    bool, typer.Option("--absolute", help="Take the band as angles, not as changes.")
+]
+BaselineOption = Annotated[
+    int | None,
+    typer.Option(min=1, max=100, help="First steps of each foot to place the band; by default 20."),
+]
