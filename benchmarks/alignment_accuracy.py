@@ -1,6 +1,7 @@
 """Errors of the aligners on simulated labs: python benchmarks/alignment_accuracy.py [SEED...]
 
-The default seeds were not used while the aligners were developed.
+The default seeds were not used while the aligners were developed. The table goes in
+docs/results.md.
 """
 
 import sys

@@ -1,4 +1,7 @@
-"""Speed of alignment, on a simulated lab: python benchmarks/alignment_speed.py"""
+"""Speed of alignment, on a simulated lab, for docs/results.md.
+
+python benchmarks/alignment_speed.py
+"""
 
 import os
 import subprocess

@@ -3,7 +3,7 @@
 Usage: python benchmarks/commands.py ../shared/data
 
 Each runs once, as a user would run it, start-up included. Boards are virtual. Memory is the most
-that the command and its workers held together.
+that the command and its workers held together. It prints the table of docs/results.md.
 """
 
 import signal

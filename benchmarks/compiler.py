@@ -1,7 +1,7 @@
 """The compiler against its peers: `python benchmarks/compiler.py DATA`.
 
 DATA is the folder of public data, with running/. It needs arm-none-eabi-gcc, prints the tables of
-docs/compiler.md, and marks each figure that misses its target.
+docs/results.md, and marks each figure that misses its target.
 """
 
 import argparse

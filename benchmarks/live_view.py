@@ -4,6 +4,7 @@
 
 A simulated runner wears a virtual board. `solekit live` follows it and records, and Debian's
 Chromium shows the page. The delay is measured in real time, and the hour at `--speed` times that.
+The table goes in docs/results.md.
 """
 
 import argparse

@@ -1,7 +1,7 @@
 """How fast long recordings are read: `python benchmarks/reading.py DATA`.
 
 DATA is the folder of public data, with running/ and formats/, whose files are repeated to make
-long ones. It needs 1 GB of scratch space, prints the table of docs/formats.md, and fails if a
+long ones. It needs 1 GB of scratch space, prints the table of docs/results.md, and fails if a
 figure misses its target. Times are CPU seconds, the best of three.
 """
 

@@ -1,7 +1,7 @@
 """How well trials are synchronised and labelled: `python benchmarks/reading_labels.py DATA`.
 
 DATA is the folder of public data, with running/. Its insoles are virtual, and their faults here
-are simulated. It prints the tables of docs/labelling.md, and fails if a target is missed.
+are simulated. It prints the tables of docs/results.md, and fails if a target is missed.
 """
 
 import argparse

@@ -1,7 +1,7 @@
 """Accuracy on unseen runners and other sensors: `python benchmarks/strike_accuracy.py DATA`.
 
 DATA is the folder of public data, with running/ and formats/. It prints the tables of
-docs/strike-accuracy.md.
+docs/results.md.
 """
 
 import sys
