@@ -73,8 +73,8 @@ def main() -> None:
         time_command("One participant, by default", one, "-o", output)
         time_command("The paper's whole protocol", ten, "-o", output, "--method", "paper")
 
-        lab, folder = read_lab(ten)
-        feet = [prepare(lab, person, folder)[0][0] for person in lab.participants[:4]]
+        lab = read_lab(ten)
+        feet = [prepare(lab, person)[0][0] for person in lab.participants[:4]]
     with threadpool_limits(1):
         fits = pd.DataFrame([row for foot in feet for row in race(foot)])
     table = fits.pivot_table(["fit_ms", "rmse_mm"], "input_set", "fitter", margins=True)

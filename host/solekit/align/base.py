@@ -43,7 +43,8 @@ class Aligner(MultiOutputMixin, RegressorMixin, BaseEstimator, ABC):
         if usable.sum() < MIN_FRAMES:
             raise SolekitError(
                 f"An aligner needs at least {MIN_FRAMES} frames with 20 N on both the insole and "
-                f"the plate, and there are {usable.sum()}. Record a longer trial."
+                f"the plate, and there are {usable.sum()}.",
+                "Record a longer trial.",
             )
         self.table_, self.model_ = self._fit_frames(X[usable], y[usable])
         self.n_features_in_ = X.shape[1]

@@ -1,19 +1,50 @@
 """Writing a CoP track: as CSV, or as ground forces for OpenSim."""
 
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from solekit.align.apply import LAB_COLUMNS, CopTrack
+from solekit.align.apply import LAB_COLUMNS, CopTrack, track_cop
+from solekit.align.saved import SavedAligner
 from solekit.errors import SolekitError
 from solekit.files.tables import read_table
 from solekit.formats.write_mot import write_mot
+from solekit.lab.trial import InsoleOrPath
 from solekit.outputs import staged_file
 from solekit.recordings import SIDES, Floats, Side
 from solekit.signals import gaps, sampled_at
 
 LONGEST_BRIDGED_S = 0.15
+
+
+def cop(
+    recording: InsoleOrPath,
+    aligners: Sequence[SavedAligner | str | Path],
+    *,
+    output: str | Path | None = None,
+    shear: str | Path | None = None,
+    vertical_only: bool = False,
+    **options: Any,
+) -> CopTrack:
+    """`track_cop` with these `options`, and then `save_mot` or CSV, as `output` is named."""
+    for_opensim = output and Path(output).suffix.lower() in (".mot", ".sto")
+    if (shear or vertical_only) and not for_opensim:
+        raise SolekitError(
+            "`shear` and `vertical_only=True` are for OpenSim.", "Give `output=NAME.mot`."
+        )
+    inputs = [recording, *aligners, options.get("markers"), shear]
+    if output and Path(output).resolve() in [Path(str(i)).resolve() for i in inputs]:
+        raise SolekitError(f"{output} is one of the inputs.", "Give another name to write.")
+    track = track_cop(recording, aligners, **options)
+    if output and for_opensim:
+        save_mot(track, output, shear=shear, vertical_only=vertical_only)
+    elif output:
+        with staged_file(output) as staged:
+            staged.write_text(as_csv(track), encoding="utf-8", newline="\n")
+    return track
 
 
 def as_csv(track: CopTrack) -> str:
@@ -34,11 +65,11 @@ def save_mot(
     level axes, such as `left_fx_n` and `left_fy_n`.
     """
     if track.up_axis is None:
-        raise SolekitError("A MOT file needs the CoP in the lab frame. Give --markers.")
+        raise SolekitError("A MOT file needs the CoP in the lab frame.", "Give `markers`.")
     if (shear is None) != vertical_only:
         raise SolekitError(
-            "An insole measures no shear, and joint moments are wrong without it. For a MOT file, "
-            "give either --shear FILE or --vertical-only."
+            "An insole measures no shear, and joint moments are wrong without it.",
+            "For a MOT file, give either `shear` or `vertical_only=True`.",
         )
     feet: dict[Side, pd.DataFrame] = {
         side: rows for side in SIDES if len(rows := track.rows.loc[track.rows["side"] == side])
@@ -50,7 +81,9 @@ def save_mot(
     period_s = float(np.ptp(time_s) / np.rint(np.diff(time_s) / np.median(np.diff(time_s))).sum())
     time_s = np.linspace(first_s, last_s, max(round((last_s - first_s) / period_s) + 1, 0))
     if len(time_s) < 2:
-        raise SolekitError("The two feet are never known at once. Check the markers and insoles.")
+        raise SolekitError(
+            "The two feet are never known at once.", "Check the markers and insoles."
+        )
 
     loads: dict[Side, tuple[Floats, Floats]] = {}
     for side, rows in known.items():
@@ -75,7 +108,8 @@ def _known(side: Side, rows: pd.DataFrame) -> pd.DataFrame:
     if len(starts_s):
         raise SolekitError(
             f"The {side} insole or its markers are missing from {starts_s[0]:.2f} to "
-            f"{ends_s[0]:.2f} s, and a MOT file cannot have gaps. Fill the gap, or cut the trial."
+            f"{ends_s[0]:.2f} s, and a MOT file cannot have gaps.",
+            "Fill the gap, or cut the trial.",
         )
     return known
 
@@ -86,12 +120,12 @@ def _shear_n(path: str | Path, side: Side, axes: list[int], time_s: Floats) -> F
     given_s = np.array(table["time_s"], float)
     if not (np.diff(given_s) > 0).all():
         raise SolekitError(
-            f"{path}: time_s is empty or out of order somewhere. Fill in and sort it."
+            f"{path}: time_s is empty or out of order somewhere.", "Fill in and sort it."
         )
     shear_n = sampled_at(time_s, given_s, table[columns].to_numpy(float))
     if len(missing_s := time_s[np.isnan(shear_n).any(axis=1)]):
         raise SolekitError(
-            f"{path} has no {side} shear at {missing_s[0]:.3f} s. It must cover {time_s[0]:.3f} "
-            f"to {time_s[-1]:.3f} s on the markers' clock."
+            f"{path} has no {side} shear at {missing_s[0]:.3f} s.",
+            f"It must cover {time_s[0]:.3f} to {time_s[-1]:.3f} s on the markers' clock.",
         )
     return shear_n

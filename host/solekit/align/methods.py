@@ -29,8 +29,8 @@ def method_names(methods: str | Sequence[str]) -> list[str]:
     names = {name for key in keys for name in GROUPS.get(key, [key])}
     if not names or names - set(METHODS):
         raise SolekitError(
-            f"There is no method '{min(names - set(METHODS), default='')}'. "
-            f"Give one or more of: {', '.join([*METHODS, *GROUPS])}."
+            f"There is no method '{min(names - set(METHODS), default='')}'.",
+            f"Give one or more of: {', '.join([*METHODS, *GROUPS])}.",
         )
     return [name for name in METHODS if name in names]
 

@@ -87,7 +87,8 @@ def train(
     try:
         return aligner.fit(frames, np.vstack([trial.cop_mm for trial in trials]))
     except SolekitError as error:
-        raise SolekitError(f"{foot.participant}, {foot.shoe.side} foot: {error}") from None
+        whose = f"{foot.participant}, {foot.shoe.side} foot"
+        raise SolekitError(f"{whose}: {error.problem}", error.remedy) from None
 
 
 def cross_validate(

@@ -2,17 +2,15 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
-from solekit import formats
 from solekit.align.insole import Insole
 from solekit.align.table import InputTable
 from solekit.errors import SolekitError
 from solekit.lab.shoe_frame import ShoeGeometry
-from solekit.layouts import BUILT_IN
 from solekit.model_file import StoredModel, read_model
 from solekit.recordings import Floats, Foot, InsoleRecording, Origin, Side
 
@@ -66,14 +64,15 @@ class SavedAligner:
         side, layout = self.about.side, self.about.insole.layout
         if side not in recording.feet:
             raise SolekitError(
-                f"The aligner is for a {side} foot, which {recording.name} does not have. "
-                "Give the other foot's aligner."
+                f"The aligner is for a {side} foot, which {recording.name} does not have.",
+                "Give the other foot's aligner.",
             )
         foot = recording.feet[side]
         if not layout_matches(foot, self.about.insole):
             raise SolekitError(
                 f"The aligner is for the layout '{layout.name}', and {recording.name} has "
-                f"'{foot.layout.name}'. Align the insole that was worn."
+                f"'{foot.layout.name}'.",
+                "Align the insole that was worn.",
             )
         check_calibrated(recording)
         return foot
@@ -98,18 +97,8 @@ def aligner_in(stored: StoredModel[AlignerAbout], *, name: str) -> SavedAligner:
         if table.weights.shape != (rows, len(about.insole.layout.cells)):
             raise ValueError("its table does not fit its model")
     except (KeyError, ValueError) as error:
-        raise SolekitError(f"{name} is damaged ({error}). Restore it, or align again.") from None
+        raise SolekitError(f"{name} is damaged ({error}).", "Restore it, or align again.") from None
     return SavedAligner(stored, table)
-
-
-def read_for(
-    aligner: SavedAligner, path: str | Path, *, layout: str | None = None, **options: Any
-) -> InsoleRecording:
-    """Like `read_insole`. A layout of the user's own need not be given again."""
-    own = aligner.about.insole.layout
-    return formats.read_insole(
-        path, layout=layout or (None if own.name in BUILT_IN else own), **options
-    )
 
 
 def layout_matches(foot: Foot, insole: Insole) -> bool:
@@ -122,6 +111,6 @@ def layout_matches(foot: Foot, insole: Insole) -> bool:
 def check_calibrated(recording: InsoleRecording) -> None:
     if not recording.calibrated:
         raise SolekitError(
-            f"{recording.name} holds raw counts, and a centre of pressure needs forces. "
-            "Calibrate the insole, and record again."
+            f"{recording.name} holds raw counts, and a centre of pressure needs forces.",
+            "Calibrate the insole, and record again.",
         )

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from joblib import Parallel, cpu_count, delayed
@@ -27,23 +28,12 @@ _HALVED = (
 )
 
 
-def align_lab(
-    lab: str | Path,
-    output: str | Path,
-    *,
-    methods: str | Sequence[str] = "auto",
-    kinematics: bool = False,
-    seed: int = 0,
-    progress: Progress = silent,
-) -> Comparison:
-    """Compare `methods`, and write the tables, `report.html`, and a model file for each aligner."""
+def align_lab(lab: str | Path, output: str | Path, **options: Any) -> Comparison:
+    """`compare` with these `options`, and write its tables, report and aligners to `output`."""
     from solekit.align.report import report_page  # loads matplotlib
 
     with staged_folder(output) as folder:
-        comparison = compare(
-            lab, methods=methods, kinematics=kinematics, seed=seed, progress=progress
-        )
-        progress("Writing the report", 0, 1)
+        comparison = compare(lab, **options)
         for name in ("results", "means", "anova", "tukey"):
             table: pd.DataFrame = getattr(comparison, name)
             write_table(folder / f"{name}.csv", table.assign(origin=comparison.lab.origin))
@@ -63,19 +53,17 @@ def compare(
 ) -> Comparison:
     """Cross-validate each method for each foot, then fit it to all the foot's training trials."""
     names = method_names(methods)
-    settings, folder = read_lab(lab)
+    settings = read_lab(lab)
     people = settings.participants
     jobs = (
-        delayed(_study)(settings, person, folder.absolute(), names, kinematics, seed, not index)
+        delayed(_study)(settings, person, names, kinematics, seed, not index)
         for index, person in enumerate(people)
     )
     progress("Aligning participants", 0, len(people))
-    parts: list[_Part] = []
-    workers = min(
-        cpu_count(), (len(people) + 1) // 2
-    )  # a worker takes a participant's time to start
+    parts: list[_Share] = []
+    workers = min(cpu_count(), (len(people) + 1) // 2)  # starting one takes a participant's time
     for part in Parallel(workers, return_as="generator")(jobs):
-        assert isinstance(part, _Part)
+        assert isinstance(part, _Share)
         parts.append(part)
         progress("Aligning participants", len(parts), len(people))
 
@@ -101,7 +89,7 @@ def compare(
 
 
 @dataclass(frozen=True, eq=False)
-class _Part:
+class _Share:
     """One participant's share of a `Comparison`."""
 
     rows: list[dict[str, object]]
@@ -114,14 +102,13 @@ class _Part:
 def _study(
     lab: Lab,
     person: Participant,
-    folder: Path,
     methods: list[str],
     kinematics: bool,
     seed: int,
     as_example: bool,
-) -> _Part:
-    feet, notes = prepare(lab, person, folder)
-    part = _Part([], {}, [], notes)
+) -> _Share:
+    feet, notes = prepare(lab, person)
+    part = _Share([], {}, [], notes)
     for foot in feet:
         side, tasks = foot.shoe.side, lab.training_tasks
         training = [trial for trial in foot.trials if trial.task in tasks]

@@ -1,14 +1,13 @@
 """`solekit align` and `solekit cop`."""
 
-import math
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from solekit.cli.lab import OffsetOption, arguments_of
 from solekit.cli.output import JsonFlag, SeedOption, progress_bar, show
 from solekit.cli.reading_options import ColumnsOption, LayoutOption, RateOption
-from solekit.errors import SolekitError
 
 commands = typer.Typer()
 
@@ -62,29 +61,21 @@ def align(
     show(result, "\n".join(lines), as_json=as_json)
 
 
-def _finite(value: float | None) -> float | None:
-    if value is not None and not math.isfinite(value):
-        raise typer.BadParameter("it must be a finite number.")
-    return value
-
-
 @commands.command()
 def cop(
+    context: typer.Context,
     recording: Annotated[Path, typer.Argument(help="An insole recording.")],
-    aligner: Annotated[list[Path], typer.Option(help="From `solekit align`; one for each foot.")],
+    aligners: Annotated[list[Path], typer.Option("--aligner", help="From `align`; one a foot.")],
     markers: Annotated[Path | None, typer.Option(help="Motion capture, for the lab frame.")] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A .csv, or a .mot for OpenSim.")
     ] = None,
-    offset: Annotated[
-        float | None,
-        typer.Option(metavar="SECONDS", callback=_finite, help="Insole time minus marker time."),
-    ] = None,
-    started_together: Annotated[
+    offset_s: OffsetOption = None,
+    together: Annotated[
         bool, typer.Option("--started-together", help="A trigger started insoles and cameras.")
     ] = False,
     floor_mm: Annotated[
-        float | None, typer.Option(callback=_finite, help="The floor's height, if not the plates'.")
+        float | None, typer.Option(help="The floor's height, if not the plates'.")
     ] = None,
     shear: Annotated[Path | None, typer.Option(help="For a .mot: a CSV of level forces.")] = None,
     vertical_only: Annotated[
@@ -92,45 +83,18 @@ def cop(
     ] = False,
     layout: LayoutOption = None,
     columns: ColumnsOption = None,
-    rate: RateOption = None,
+    rate_hz: RateOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Apply aligners to a trial without plates: the centre of pressure of every frame, as CSV.
 
     Example: solekit cop walk.asc --aligner aligned/aligners/P01_left_auto.model --markers walk.c3d
     """
-    from solekit.align.apply import track_cop
-    from solekit.align.export import as_csv, save_mot
-    from solekit.align.saved import load_aligner, read_for
-    from solekit.formats import read_markers
-    from solekit.outputs import staged_file
+    from solekit.align.export import as_csv, cop
 
-    for_opensim = output is not None and output.suffix.lower() in (".mot", ".sto")
-    if (shear or vertical_only) and not for_opensim:
-        raise SolekitError("--shear and --vertical-only are for OpenSim. Give -o NAME.mot.")
-    inputs = [path for path in (recording, *aligner, markers, shear) if path]
-    if output and output.exists() and any(map(output.samefile, inputs)):
-        raise SolekitError(f"{output} is one of the inputs. Give another name to write.")
-    aligners = [load_aligner(path) for path in aligner]
     with progress_bar() as progress:
-        insole = read_for(
-            aligners[0], recording, layout=layout, columns=columns, rate_hz=rate, progress=progress
-        )
-    track = track_cop(
-        insole,
-        aligners,
-        markers=read_markers(markers) if markers else None,
-        offset_s=offset,
-        together=started_together,
-        floor_mm=floor_mm,
-    )
-    if output and for_opensim:
-        save_mot(track, output, shear=shear, vertical_only=vertical_only)
-    elif output:
-        with staged_file(output) as staged:
-            staged.write_text(as_csv(track), encoding="utf-8", newline="\n")
-
-    about, frame = aligners[0].about, "lab" if markers else "shoe"
+        track = cop(**arguments_of(context), progress=progress)
+    about, frame = track.about, "lab" if markers else "shoe"
     result: dict[str, object] = {
         "participant": about.participant,
         "origin": about.origin,

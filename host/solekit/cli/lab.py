@@ -1,19 +1,17 @@
 """`sync` and `label`."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from solekit.cli.output import JsonFlag, progress_bar, show
 from solekit.cli.reading_options import ColumnsOption, LayoutOption, RateOption
-from solekit.errors import SolekitError
 
 if TYPE_CHECKING:
     from solekit.lab.labelling import LabelledTrial
     from solekit.lab.sync.clocks import Sync
-    from solekit.recordings import Side
 
 OffsetOption = Annotated[
     float | None,
@@ -71,35 +69,28 @@ def sync(
 
     Example: solekit sync insoles.txt plates.c3d
     """
-    from solekit.formats import read_file, read_insole
-    from solekit.formats.reading import lacking
-    from solekit.gait.contacts import if_stood_on
     from solekit.lab.sync import synchronise
 
     with progress_bar() as progress:
-        worn = read_insole(
-            insole, layout=layout, columns=columns, rate_hz=rate_hz, progress=progress
-        )
-        contents = read_file(lab, rate_hz=plate_rate_hz, progress=progress)
-        reference = (
-            if_stood_on(contents.plates) or contents.markers or contents.plates or contents.insole
-        )
-        if reference is None:
-            raise lacking(lab, contents, "plates or markers")
-        progress("Matching the clocks", 0, 1)
         found = synchronise(
-            worn,
-            reference,
+            insole,
+            lab,
             offset_s=offset_s,
             drift_ppm=drift_ppm,
             trigger=trigger,
-            marker_names=_marker_names(left, right),
+            marker_names={"left": left, "right": right},
             up=up,
+            plate_rate_hz=plate_rate_hz,
+            layout=layout,
+            columns=columns,
+            rate_hz=rate_hz,
+            progress=progress,
         )
     show(asdict(found), _sync_text(found), as_json=as_json)
 
 
 def label(
+    context: typer.Context,
     markers: Annotated[Path, typer.Option(help="The trial's markers.")],
     standing: Annotated[Path, typer.Option(help="The same markers, in quiet standing.")],
     runner: Annotated[str, typer.Option(help="Who ran. Models are validated by runner.")],
@@ -137,53 +128,11 @@ def label(
 
     Example: solekit label run.txt --markers run.c3d --standing stand.c3d --runner ann -o runners
     """
-    from solekit.formats import read_file, read_insole, read_markers, read_plates
-    from solekit.formats.reading import lacking
-    from solekit.gait.contacts import if_stood_on
-    from solekit.lab.collecting import add_recording
-    from solekit.lab.labelling import label_trial
-    from solekit.lab.sync import synchronise
+    from solekit.lab.label import label
 
-    if insole is None and (offset_s is not None or drift_ppm is not None or trigger):
-        raise SolekitError("A virtual insole is on the lab's clock. Leave out the clock's options.")
-    if plates and no_plates:
-        raise SolekitError("Give either --plates or --no-plates.")
     with progress_bar() as progress:
-        contents = read_file(markers, progress=progress)
-        if contents.markers is None:
-            raise lacking(markers, contents, "markers")
-        forces = (
-            read_plates(plates, rate_hz=plate_rate_hz) if plates else if_stood_on(contents.plates)
-        )
-        forces = None if no_plates else forces
-        worn = clocks = None
-        names = _marker_names(left, right)
-        if insole:
-            worn = read_insole(insole, layout=layout, columns=columns, rate_hz=rate_hz)
-            progress("Matching the clocks", 0, 2)
-            clocks = synchronise(
-                worn,
-                forces or contents.markers,
-                offset_s=offset_s,
-                drift_ppm=drift_ppm,
-                trigger=trigger,
-                marker_names=names,
-                up=up,
-            )
-        progress("Labelling steps", 1, 2)
-        trial = label_trial(
-            contents.markers,
-            read_markers(standing),
-            insole=worn,
-            sync=clocks,
-            plates=forces,
-            layout=layout or "two-zone",
-            marker_names=names,
-            up=up,
-        )
-        recording = replace(trial.recording, name=name or trial.recording.name)
-        add_recording(output, recording, trial.labels, runner=runner, body_mass_kg=body_mass_kg)
-
+        trial = label(**arguments_of(context), progress=progress)
+    recording, clocks = trial.recording, trial.sync
     result = {
         "recording": recording.name,
         "origin": recording.origin,
@@ -199,9 +148,9 @@ def label(
     show(result, "\n".join([*lines, f"Added {recording.name} to {output}."]), as_json=as_json)
 
 
-def _marker_names(left: str | None, right: str | None) -> "dict[Side, list[str]]":
-    given: dict[Side, str | None] = {"left": left, "right": right}
-    return {side: [n.strip() for n in names.split(",")] for side, names in given.items() if names}
+def arguments_of(context: typer.Context) -> dict[str, Any]:
+    """A command's arguments, which have the names of its function's parameters."""
+    return {name: value for name, value in context.params.items() if name != "as_json"}
 
 
 def _sync_text(found: "Sync") -> str:

@@ -37,9 +37,11 @@ def add_recording(
     """
     path, runner = Path(path), runner.strip()
     if not runner:
-        raise SolekitError("The runner needs a name. Give one with --runner.")
+        raise SolekitError("The runner needs a name.", "Give one with `runner`.")
     if not _FILE_NAME.fullmatch(recording.name):
-        raise SolekitError(f"'{recording.name}' cannot be a file's name. Give another with --name.")
+        raise SolekitError(
+            f"'{recording.name}' cannot be a file's name.", "Give another with `name`."
+        )
     labels = labels.assign(runner=runner, recording=recording.name)
     labels = labels[[*LABEL_COLUMNS, *labels.columns.drop(list(LABEL_COLUMNS))]]
     # Trials are often labelled in parallel, and each rewrites the same two tables.
@@ -70,15 +72,16 @@ def _check_fits(folder: Path, recording: InsoleRecording) -> None:
             same = file.name == f"{recording.name}.csv.gz"
             if not (same and Source.open(file).text() == insole_as_csv(recording)):
                 raise SolekitError(
-                    f"{file} is another recording of the same name. Give this one its own with "
-                    "--name, or remove that file to replace it."
+                    f"{file} is another recording of the same name.",
+                    "Give this one its own with `name`, or remove that file to replace it.",
                 )
     known, ours = read_description(folder), _layout_of(recording)
     theirs = known.layout or (_layout_of(read_insole(files[0])) if files else ours)
     if known.origin != recording.origin or theirs.cells != ours.cells:
         raise SolekitError(
             f"{folder} holds {known.origin} insoles of the layout {theirs.name}, and this one is "
-            f"{recording.origin}, of the layout {ours.name}. Write to another folder."
+            f"{recording.origin}, of the layout {ours.name}.",
+            "Write to another folder.",
         )
 
 

@@ -36,10 +36,6 @@ class FeetOnPlates:
     shoes: Mapping[Side, ShoeGeometry]
     sole_mm: tuple[float, float]  # length and width
 
-    @property
-    def floor_mm(self) -> float:
-        return self.plates.plates[0].surface_mm
-
     def zeroed(self, empty: PlateRecording | None = None) -> "FeetOnPlates":
         """Each plate's offset comes from moments when no foot is on it, or else from `empty`."""
         if empty and len(empty.plates) != len(self.plates.plates):
@@ -84,4 +80,4 @@ class FeetOnPlates:
         return follow(self.shoes[side], self.markers, time_s, up_axis=self.up_axis)
 
     def _footprint(self, poses: ShoePoses) -> Footprint:
-        return footprint(poses, sole_mm=self.sole_mm, floor_mm=self.floor_mm)
+        return footprint(poses, sole_mm=self.sole_mm, floor_mm=self.plates.plates[0].surface_mm)

@@ -62,8 +62,8 @@ def track_foot(
     """
     if missing := [name for name in foot.names if name not in pose_mm]:
         raise SolekitError(
-            f"The standing trial does not show {', '.join(missing)}. It must have the markers "
-            "of the trial, in the same places."
+            f"The standing trial does not show {', '.join(missing)}.",
+            "It must have the markers of the trial, in the same places.",
         )
     standing_mm = np.mean([pose_mm[name] for name in foot.forefoot], axis=0) - pose_mm[foot.heel]
     length_mm, standing_deg = float(np.linalg.norm(standing_mm)), _elevation_deg(standing_mm, up)
@@ -71,7 +71,8 @@ def track_foot(
         raise SolekitError(
             f"In standing, the line from {foot.heel} to {' and '.join(foot.forefoot)} is "
             f"{length_mm:.0f} mm long and {standing_deg:.0f} degrees from level, which is no foot "
-            "flat on the floor. Check the markers' names, the standing trial, and --up."
+            "flat on the floor.",
+            "Check the markers' names, the standing trial, and `up`.",
         )
 
     names = [*foot.names, *_others_on_shoe(trial, pose_mm, foot, up)]

@@ -1,8 +1,8 @@
 """The foot strike angle of each step in a trial, and how far it can be trusted."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -12,11 +12,12 @@ from solekit.gait.contacts import zeroed_plates
 from solekit.gait.detection import detect_steps
 from solekit.lab.foot_track import FootTrack, track_foot
 from solekit.lab.footfalls import GROUNDED_MM, footfalls
-from solekit.lab.markers import axis_named, find_feet, find_up, standing_pose
+from solekit.lab.markers import MarkerNames, find_feet, find_up, standing_pose
 from solekit.lab.sync.clocks import Sync
+from solekit.lab.trial import InsoleOrPath, MarkersOrPath, PlatesOrPath, as_markers, read_trial
 from solekit.lab.virtual_insole import virtual_insole
 from solekit.layouts import Layout, load_layout
-from solekit.recordings import InsoleRecording, MarkerRecording, PlateRecording, Side
+from solekit.recordings import InsoleRecording, MarkerRecording, Side
 from solekit.signals import nearest, sampled_at
 
 SAME_STEP_S = 0.04
@@ -41,6 +42,7 @@ class LabelledTrial:
     """`plate` or `insole`."""
     skipped: Mapping[str, int]
     """How many contacts got no label, for each reason."""
+    sync: Sync | None = None
 
     @property
     def uncertainty_deg(self) -> float:
@@ -49,14 +51,14 @@ class LabelledTrial:
 
 
 def label_trial(
-    markers: MarkerRecording,
-    standing: MarkerRecording,
+    markers: MarkersOrPath,
+    standing: MarkersOrPath,
     *,
-    insole: InsoleRecording | None = None,
+    insole: InsoleOrPath | None = None,
     sync: Sync | None = None,
-    plates: PlateRecording | None = None,
+    plates: PlatesOrPath | None = None,
     layout: Layout | str = "two-zone",
-    marker_names: Mapping[Side, Sequence[str]] | None = None,
+    marker_names: MarkerNames | None = None,
     up: str | None = None,
 ) -> LabelledTrial:
     """Label the steps of one trial. Markers and plates must share the lab's clock and frame.
@@ -68,13 +70,15 @@ def label_trial(
         marker_names: For each foot, its heel marker and then one or two on the forefoot.
         up: The vertical, such as `z` or `-y`. By default it is found from the standing trial.
     """
+    trial = read_trial(as_markers(markers), plates, insole)
+    markers, plates, insole = trial.markers, trial.plates, trial.insole
     if insole and not insole.calibrated:
         raise SolekitError(
-            f"{insole.name} holds raw counts, and a model is trained on newtons. Calibrate the "
-            "sensors or, if these are newtons, end the columns' names in _n."
+            f"{insole.name} holds raw counts, and a model is trained on newtons.",
+            "Calibrate the sensors or, if these are newtons, end the columns' names in _n.",
         )
     sync = sync or Sync(0.0)
-    feet = _tracks(markers, standing, marker_names, up)
+    feet = _tracks(markers, as_markers(standing), marker_names, up)
     plates = zeroed_plates(plates) if plates else None
     found = (
         footfalls(plates, feet) if plates else pd.DataFrame(columns=["start_s", "end_s", "flaw"])
@@ -91,7 +95,9 @@ def label_trial(
         sampling_s = 1 / insole.rate_hz / 12**0.5
         timing_s = float(np.linalg.norm([sampling_s, INSOLE_CONTACT_S, sync.uncertainty_s or 0]))
     else:
-        raise SolekitError("Markers alone give no forces. Give an insole recording, or --plates.")
+        raise SolekitError(
+            "Markers alone give no forces.", "Give an insole recording, or `plates`."
+        )
 
     stance_s = steps["stance_duration_s"]
     steps.loc[(stance_s > _STANDING * stance_s.median()) & (steps["flaw"] == ""), "flaw"] = _STOOD
@@ -104,9 +110,10 @@ def label_trial(
     if not skipped.pop("", 0):
         reasons = "; ".join(f"in {count}, {flaw}" for flaw, count in skipped.most_common())
         raise SolekitError(
-            f"{markers.name}: none of {len(steps)} whole contacts can be labelled"
-            f"{': ' + reasons if reasons else ''}. Check that the files are of one trial, on one "
-            "clock and in one frame. Walking on a single belt needs a real insole."
+            f"{markers.name}: none of {len(steps)} whole contacts can be "
+            f"labelled{': ' + reasons if reasons else ''}.",
+            "Check that the files are of one trial, on one clock and in one frame. Walking on a "
+            "single belt needs a real insole.",
         )
     columns = ["side", "contact_time_s", "fsa_deg", "fsa_uncertainty_deg", "repaired"]
     labels = steps.loc[steps["flaw"] == "", columns].sort_values(
@@ -120,24 +127,19 @@ def label_trial(
 def _tracks(
     markers: MarkerRecording,
     standing: MarkerRecording,
-    marker_names: Mapping[Side, Sequence[str]] | None,
+    marker_names: MarkerNames | None,
     up: str | None,
 ) -> dict[Side, FootTrack]:
     feet, pose_mm = find_feet(markers, marker_names), standing_pose(standing, markers)
-    still = MarkerRecording(
-        standing.name,
-        standing.rate_hz,
-        standing.time_s[:1],
-        {n: p[None] for n, p in pose_mm.items()},
-    )
-    vertical = axis_named(up) if up else find_up(still, feet)
+    still = replace(standing, positions_mm={name: mm[None] for name, mm in pose_mm.items()})
+    vertical = find_up(still, feet, up)
     tracks: dict[Side, FootTrack | None] = {
         side: track_foot(markers, pose_mm, foot, vertical) for side, foot in feet.items()
     }
     if not any(tracks.values()):
         raise SolekitError(
-            f"{markers.name} never shows a foot as {standing.name} does. Check that both are of "
-            "one person, with the same markers."
+            f"{markers.name} never shows a foot as {standing.name} does.",
+            "Check that both are of one person, with the same markers.",
         )
     return {side: track for side, track in tracks.items() if track}
 
@@ -159,8 +161,8 @@ def _insole_contacts(
     if in_air.sum() > 0.25 * steps["lift_mm"].count():
         raise SolekitError(
             f"In {in_air.sum()} of {steps['lift_mm'].count()} contacts of {insole.name}, the "
-            "markers show that foot in the air. Check the offset, and that left and right are "
-            "not swapped."
+            "markers show that foot in the air.",
+            "Check the offset, and that left and right are not swapped.",
         )
     steps.loc[in_air, "flaw"] = "the markers show the foot in the air"
     return steps
@@ -206,8 +208,8 @@ def _confirmed(steps: pd.DataFrame, insole: InsoleRecording) -> pd.DataFrame:
     if agreeing < 0.6 * expected:
         raise SolekitError(
             f"Only {agreeing} of {expected} contacts on the plates are within "
-            f"{SAME_STEP_S * 1000:g} ms of one of the same foot in {insole.name}. Check the "
-            "offset, and that left and right are not swapped."
+            f"{SAME_STEP_S * 1000:g} ms of one of the same foot in {insole.name}.",
+            "Check the offset, and that left and right are not swapped.",
         )
     steps.loc[~matched & (steps["flaw"] == ""), "flaw"] = _UNMATCHED
     return steps

@@ -21,9 +21,7 @@ Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max
 
 
 class _Strict(BaseModel):
-    model_config = ConfigDict(
-        extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True
-    )
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
 
 
 class ShoeMarkers(_Strict):
@@ -34,9 +32,13 @@ class ShoeMarkers(_Strict):
     mt5: Name | None = None
     cluster: Annotated[list[Name], Field(min_length=3)] | None = None
 
+    @property
+    def landmarks(self) -> list[str]:
+        return [name for name in (self.heel, self.mt1, self.mt5) if name]
+
     @model_validator(mode="after")
     def _all_or_none(self) -> Self:
-        if 0 < [self.heel, self.mt1, self.mt5].count(None) < 3:
+        if 0 < len(self.landmarks) < 3:
             raise ValueError("name all of heel, mt1 and mt5, or none of them")
         return self
 
@@ -120,36 +122,30 @@ class Lab(_Strict):
             raise ValueError(f"{person.name} has the trial {markers} twice. Remove one")
 
 
-def read_lab(path: str | Path) -> tuple[Lab, Path]:
-    """Read a lab folder's `lab.toml`, or such a file itself. Returns it, and its folder."""
+def read_lab(path: str | Path) -> Lab:
+    """Read a lab folder's `lab.toml`, or such a file itself. Its paths become absolute."""
     path = Path(path)
     file = path / FILE_NAME if path.is_dir() else path
     if not file.is_file():
-        raise SolekitError(
-            f"There is no {file}. A lab folder has a {FILE_NAME} that lists its trials; "
-            "`solekit simulate lab` writes an example."
-        )
+        example = "`solekit simulate lab` writes an example."
+        raise SolekitError(f"There is no {file}, which lists a lab's trials.", example)
     lab = read_toml(file, Lab)
+
+    def found(name: str) -> str:
+        if not (place := file.parent.absolute() / name.replace("\\", "/")).is_file():
+            raise SolekitError(f"{file}: {name} does not exist.", "Paths start from its folder.")
+        return str(place)
+
     for person in lab.participants:
-        names = [person.static, person.empty_plates]
+        layout = person.layout or lab.layout
+        person.layout = found(layout) if layout and layout.lower().endswith(".toml") else layout
+        person.static = person.static and found(person.static)
+        person.empty_plates = person.empty_plates and found(person.empty_plates)
         for trial in person.trials:
-            names += [*insole_files(trial), trial.markers, trial.plates]
-        for name in filter(None, names):
-            if not path_in(file.parent, name).is_file():
-                raise SolekitError(
-                    f"{file}: {person.name}'s file {name} does not exist. Paths start from the "
-                    f"folder of {file.name}."
-                )
-    return lab, file.parent
-
-
-def insole_files(trial: TrialEntry) -> list[str]:
-    return [trial.insole] if isinstance(trial.insole, str) else trial.insole
-
-
-def path_in(folder: Path, name: str) -> Path:
-    """A file that `lab.toml` names, perhaps with the backslashes of Windows."""
-    return folder / name.replace("\\", "/")
+            insoles = [trial.insole] if isinstance(trial.insole, str) else trial.insole
+            trial.insole = list(map(found, insoles))
+            trial.markers, trial.plates = found(trial.markers), trial.plates and found(trial.plates)
+    return lab
 
 
 def file_stem(participant: str) -> str:

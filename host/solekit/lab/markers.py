@@ -24,6 +24,9 @@ AXES = {
     for sign, direction in (("", 1), ("-", -1))
 }
 
+Names = str | Sequence[str] | None  # a list, or names with commas
+MarkerNames = Mapping[Side, Names]
+
 _BODY_MM = 300  # from the feet: a marker that is surely above them
 
 
@@ -40,25 +43,29 @@ class FootMarkers:
 
 
 def find_feet(
-    markers: MarkerRecording, given: Mapping[Side, Sequence[str]] | None = None
+    markers: MarkerRecording, given: MarkerNames | None = None
 ) -> dict[Side, FootMarkers]:
     """Each foot's markers: those `given` (the heel first), or else those with the usual names."""
-    feet: dict[Side, FootMarkers] = {}
-    for side in SIDES:
-        if given and side in given:
-            if len(given[side]) < 2:
-                raise SolekitError(f"--{side} needs a heel marker and a forefoot marker, or two.")
-            heel, *forefoot = (marker_named(markers, name) for name in given[side])
-            feet[side] = FootMarkers(heel, tuple(forefoot))
-        elif usual := _usual_foot(markers, side):
-            feet[side] = usual
+    feet: dict[Side, FootMarkers] = {
+        side: foot for side in SIDES if (foot := find_foot(markers, side, (given or {}).get(side)))
+    }
     if not feet:
         raise SolekitError(
-            f"{markers.name}: no foot has a heel and a forefoot marker under a usual name. Name "
-            "them, heel first, as in --left LHEE,LMT1,LMT5 --right RHEE,RMT1,RMT5. The markers "
-            f"are {listed(markers.positions_mm, most=80)}."
+            f"{markers.name}: no foot has a heel and a forefoot marker under a usual name.",
+            "Name them, heel first, as in `left=LHEE,LMT1,LMT5`. The markers are "
+            f"{listed(markers.positions_mm, most=80)}.",
         )
     return feet
+
+
+def find_foot(markers: MarkerRecording, side: Side, names: Names) -> FootMarkers | None:
+    if not names:
+        return _usual_foot(markers, side)
+    names = names.split(",") if isinstance(names, str) else names
+    heel, *forefoot = (marker_named(markers, name) for name in names)
+    if not forefoot:
+        raise SolekitError(f"`{side}` needs a heel marker and a forefoot marker, or two.")
+    return FootMarkers(heel, tuple(forefoot))
 
 
 def marker_named(markers: MarkerRecording, name: str) -> str:
@@ -69,29 +76,32 @@ def marker_named(markers: MarkerRecording, name: str) -> str:
     if len(found) != 1:
         options = listed(found or markers.positions_mm, most=80)
         problem = "several markers match" if found else "there is no marker"
-        raise SolekitError(f"{markers.name}: {problem} '{name}'. Give one of {options}.")
+        raise SolekitError(f"{markers.name}: {problem} '{name}'.", f"Give one of {options}.")
     return found[0]
 
 
 def standing_pose(standing: MarkerRecording, trial: MarkerRecording) -> dict[str, Floats]:
     """Where each marker is in the standing trial, under its name in `trial` if it has one."""
     in_trial = {_bare(name): name for name in trial.positions_mm}
-    return {
-        name if name in trial.positions_mm else in_trial.get(_bare(name), name): np.nanmedian(
-            xyz, 0
-        )
-        for name, xyz in standing.positions_mm.items()
-        if not np.isnan(xyz).all()
-    }
+    seen = {name: xyz for name, xyz in standing.positions_mm.items() if not np.isnan(xyz).all()}
+    names = (n if n in trial.positions_mm else in_trial.get(_bare(n), n) for n in seen)
+    return dict(zip(names, (np.nanmedian(xyz, 0) for xyz in seen.values()), strict=True))
 
 
-def find_up(markers: MarkerRecording, feet: Mapping[Side, FootMarkers]) -> Floats:
-    """The lab's vertical, from where the body is, or else from how the feet lie at rest."""
+def find_up(
+    markers: MarkerRecording, feet: Mapping[Side, FootMarkers], up: str | None = None
+) -> Floats:
+    """The lab's vertical: as named, or from where the body is, or from how the feet lie at rest."""
+    if up:
+        if (axis := AXES.get(up.lower().removeprefix("+"))) is None:
+            raise SolekitError(f"'{up}' is no axis.", f"Give `up` as one of {', '.join(AXES)}.")
+        return axis
     seen = {n: xyz for n, xyz in markers.positions_mm.items() if not np.isnan(xyz).all()}
     of_feet = [name for foot in feet.values() for name in foot.names if name in seen]
     if not of_feet:
-        raise SolekitError(f"{markers.name}: the feet's markers are never seen. Check the export.")
-    offsets_mm = (xyz - seen[of_feet[0]] for name, xyz in seen.items() if name not in of_feet)
+        raise SolekitError(f"{markers.name} never shows the feet's markers.", "Check the export.")
+    between_mm = np.mean([seen[name] for name in of_feet], axis=0)
+    offsets_mm = (xyz - between_mm for xyz in seen.values())
     places_mm = [np.nanmedian(mm, axis=0) for mm in offsets_mm if not np.isnan(mm).all()]
     body_mm = [mm for mm in places_mm if np.linalg.norm(mm) > _BODY_MM]
     if len(body_mm) >= 4 and np.abs(middle_mm := np.median(body_mm, axis=0)).max() > _BODY_MM:
@@ -107,14 +117,8 @@ def find_up(markers: MarkerRecording, feet: Mapping[Side, FootMarkers]) -> Float
         flattest, next_flattest, _ = np.argsort(spread_mm)
         if spread_mm[next_flattest] > 1.3 * spread_mm[flattest]:
             # The lab's origin is on the floor, and the shoes are above it.
-            return np.sign(np.median(points_mm[:, 0, flattest])) * np.eye(3)[flattest]
-    raise SolekitError(f"{markers.name}: its markers do not show which way is up. Give --up.")
-
-
-def axis_named(name: str) -> Floats:
-    if (axis := AXES.get(name.lower().removeprefix("+"))) is None:
-        raise SolekitError(f"'{name}' is no axis. Give --up as one of {', '.join(AXES)}.")
-    return axis
+            return np.copysign(np.eye(3)[flattest], np.median(points_mm[:, 0, flattest]))
+    raise SolekitError(f"{markers.name}: its markers do not show which way is up.", "Give `up`.")
 
 
 def _usual_foot(markers: MarkerRecording, side: Side) -> FootMarkers | None:
@@ -123,8 +127,8 @@ def _usual_foot(markers: MarkerRecording, side: Side) -> FootMarkers | None:
         found = [name for name in markers.positions_mm if _bare(name) in spellings]
         if found[1:]:
             raise SolekitError(
-                f"{markers.name}: {listed(found)} could each be the {side} foot's. Name its "
-                f"markers in full with --{side}."
+                f"{markers.name}: {listed(found)} could each be the {side} foot's.",
+                f"Name its markers in full with `{side}`.",
             )
         return next(iter(found), None)
 

@@ -55,8 +55,8 @@ def with_load(plate: Plate, load: Floats) -> Plate:
 def _changed(recording: PlateRecording, change: Callable[[Floats], Floats]) -> PlateRecording:
     if any(plate.moment_nmm is None for plate in recording.plates):
         raise SolekitError(
-            f"{recording.name} has no centre of pressure in the lab's frame. Export the plates as "
-            "C3D, or with their moments or centre of pressure."
+            f"{recording.name} has no centre of pressure in the lab's frame.",
+            "Export the plates as C3D, or with their moments or centre of pressure.",
         )
     plates = tuple(with_load(plate, change(load_of(plate))) for plate in recording.plates)
     return replace(recording, plates=plates)

@@ -33,10 +33,8 @@ class ShoePoses:
 
     def to_sole(self, lab_mm: np.ndarray) -> np.ndarray:
         """Lab points as (ap, ml). Their height above the sole is dropped, as in the paper."""
-        return self.to_shoe(lab_mm)[:, :2] * (1, _LEFTWARD[self.side])
-
-    def to_shoe(self, lab_mm: np.ndarray) -> np.ndarray:
-        return np.einsum("fij,fi->fj", self.axes, lab_mm - self.origin_mm)
+        in_shoe_mm = np.einsum("fij,fi->fj", self.axes, lab_mm - self.origin_mm)
+        return in_shoe_mm[:, :2] * (1, _LEFTWARD[self.side])
 
     def to_lab(self, sole_mm: np.ndarray) -> np.ndarray:
         """Where points (ap, ml) of the flat, unbent sole are in the lab."""
@@ -98,7 +96,7 @@ def measure_shoe(
     side: Side,
     markers_mm: Mapping[str, np.ndarray],
     *,
-    landmarks: tuple[str, str, str],
+    landmarks: Sequence[str],
     cluster: Sequence[str],
     floor_mm: float,
 ) -> ShoeGeometry:
@@ -107,14 +105,14 @@ def measure_shoe(
     points = np.stack([markers_mm[name] for name in names], axis=1)
     points = points[np.isfinite(points).all(axis=(1, 2))]
     if not len(points):
-        raise SolekitError(f"no frame shows all of {', '.join(names)}. Fill the markers' gaps.")
+        raise SolekitError(f"no frame shows all of {', '.join(names)}.", "Fill the markers' gaps.")
     height_mm = points[:, :3, 2].mean(axis=1)
     points = points[height_mm <= np.percentile(height_mm, 5) + 2]
 
     if np.median(_marker_axes(points[:, :3], side)[:, 2, 2]) < 0.5:
         raise SolekitError(
-            f"the markers {', '.join(landmarks)} do not form a {side} foot standing on the floor. "
-            + SWAPPED
+            f"the markers {', '.join(landmarks)} do not form a {side} foot standing on the floor.",
+            SWAPPED,
         )
     heading = (points[:, 1] + points[:, 2]) / 2 - points[:, 0]
     forward = _unit(heading * (1, 1, 0))

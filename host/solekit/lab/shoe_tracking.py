@@ -10,10 +10,9 @@ import numpy as np
 from solekit.errors import SolekitError
 from solekit.files.names import listed
 from solekit.lab.manifest import ShoeMarkers
-from solekit.lab.markers import FootMarkers, find_feet, find_up, marker_named
+from solekit.lab.markers import FootMarkers, find_foot, find_up, marker_named
 from solekit.lab.shoe_frame import SWAPPED, ShoeGeometry, ShoePoses, measure_shoe, z_up
-from solekit.lab.sync.clocks import Sync
-from solekit.recordings import SIDES, Floats, InsoleRecording, MarkerRecording, Side
+from solekit.recordings import Floats, MarkerRecording, Side
 from solekit.signals import sampled_at
 
 _ROUNDING_S = 0.001  # of the times in text files
@@ -23,29 +22,23 @@ _CLUSTER_REACH_MM = 250  # from the heel
 def measure_shoes(
     standing: MarkerRecording, named: Mapping[Side, ShoeMarkers], *, up_axis: int, floor_mm: float
 ) -> dict[Side, ShoeGeometry]:
-    """Every shoe whose markers are `named`, or have the usual names."""
+    """The shoe of each side in `named`. Names that are not given there must be usual ones."""
     positions_mm = {name: z_up(path, up_axis) for name, path in standing.positions_mm.items()}
     shoes: dict[Side, ShoeGeometry] = {}
-    for side in SIDES:
-        names = named.get(side, ShoeMarkers())
-        if landmarks := _landmarks(standing, side, names):
-            cluster = [marker_named(standing, name) for name in names.cluster or ()]
-            shoes[side] = measure_shoe(
-                side,
-                positions_mm,
-                landmarks=landmarks,
-                cluster=cluster or _usual_cluster(standing, side, heel=landmarks[0]),
-                floor_mm=floor_mm,
+    for side, names in named.items():
+        foot = find_foot(standing, side, names.landmarks)
+        if foot is None or len(foot.names) != 3:
+            raise SolekitError(
+                f"{standing.name} does not show the {side} heel, MT1 and MT5 by their usual names.",
+                f"Give a static trial, or name them under [markers.{side}] in lab.toml. The "
+                f"markers are {listed(standing.positions_mm, most=60)}.",
             )
+        cluster = [marker_named(standing, name) for name in names.cluster or ()]
+        cluster = cluster or _usual_cluster(standing, side, heel=foot.heel)
+        shoes[side] = measure_shoe(
+            side, positions_mm, landmarks=foot.names, cluster=cluster, floor_mm=floor_mm
+        )
     return shoes
-
-
-def no_shoe(standing: MarkerRecording, side: Side) -> SolekitError:
-    return SolekitError(
-        f"{standing.name} does not show the {side} heel, MT1 and MT5 under their usual names. "
-        f"Give a static trial, or name them under [markers.{side}] in lab.toml. The markers are "
-        f"{listed(standing.positions_mm, most=60)}."
-    )
 
 
 def follow(
@@ -60,12 +53,6 @@ def follow(
     )
 
 
-def started_together(insole: InsoleRecording, markers: MarkerRecording) -> Sync:
-    """A trigger starts both, so their first samples coincide, whatever each calls that time."""
-    first_s = min(foot.time_s[0] for foot in insole.feet.values())
-    return Sync(float(first_s - markers.time_s[0]), method="trigger")
-
-
 def up_axis_of(shoe: ShoeGeometry, markers: MarkerRecording) -> int:
     """The lab's vertical, as a shoe shows it."""
     paths_mm = shoe.completed(shoe_paths(shoe, markers))
@@ -73,7 +60,7 @@ def up_axis_of(shoe: ShoeGeometry, markers: MarkerRecording) -> int:
     foot = FootMarkers(heel, tuple(forefoot))
     axis = int(np.abs(find_up(replace(markers, positions_mm=paths_mm), {shoe.side: foot})).argmax())
     if np.nanmedian(shoe.poses(paths_mm).axes[:, axis, 2]) < 0:
-        raise SolekitError(f"{markers.name}: the {shoe.side} shoe is upside down. {SWAPPED}")
+        raise SolekitError(f"{markers.name}: the {shoe.side} shoe is upside down.", SWAPPED)
     return axis
 
 
@@ -86,22 +73,10 @@ def shoe_paths(shoe: ShoeGeometry, markers: MarkerRecording) -> dict[str, Floats
     if len(paths_mm) < 3:
         raise SolekitError(
             f"{markers.name} has no marker {listed(n for n in names if n not in paths_mm)}, and "
-            f"following the {shoe.side} shoe takes three. Export them, or name a cluster under "
-            f"[markers.{shoe.side}] in lab.toml."
+            f"following the {shoe.side} shoe takes three.",
+            f"Export them, or name a cluster under [markers.{shoe.side}] in lab.toml.",
         )
     return paths_mm
-
-
-def _landmarks(
-    standing: MarkerRecording, side: Side, names: ShoeMarkers
-) -> tuple[str, str, str] | None:
-    if names.heel and names.mt1 and names.mt5:
-        heel, mt1, mt5 = (marker_named(standing, n) for n in (names.heel, names.mt1, names.mt5))
-        return heel, mt1, mt5
-    with suppress(SolekitError, KeyError, ValueError):  # no such foot, or one forefoot marker
-        heel, mt1, mt5 = find_feet(standing)[side].names
-        return heel, mt1, mt5
-    return None
 
 
 def _usual_cluster(standing: MarkerRecording, side: Side, *, heel: str) -> list[str]:

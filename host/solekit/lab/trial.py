@@ -1,37 +1,53 @@
-"""Reading the files that `lab.toml` names for one trial."""
+"""One trial of a motion lab, from its files or from recordings that have been read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from solekit.errors import SolekitError
-from solekit.formats import read_file, read_insole, read_plates
+from solekit.formats import read_file, read_insole, read_markers, read_plates
 from solekit.formats.reading import lacking
-from solekit.lab.manifest import Lab, Participant, TrialEntry, insole_files, path_in
 from solekit.recordings import InsoleRecording, MarkerRecording, PlateRecording
+
+InsoleOrPath = InsoleRecording | str | Path | Sequence[str | Path]  # or a file for each foot
+MarkersOrPath = MarkerRecording | str | Path
+PlatesOrPath = PlateRecording | str | Path
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    insole: InsoleRecording
+    """Markers and plates share the lab's clock and axes. The insole has its own clock."""
+
     markers: MarkerRecording
-    plates: PlateRecording
+    plates: PlateRecording | None
+    insole: InsoleRecording | None
 
 
-def read_trial(lab: Lab, person: Participant, trial: TrialEntry, folder: Path) -> Trial:
-    layout = person.layout or lab.layout
-    if layout and layout.lower().endswith(".toml"):
-        layout = path_in(folder, layout)
-    insole, *others = (read_insole(path_in(folder, f), layout=layout) for f in insole_files(trial))
+def read_trial(
+    markers: MarkersOrPath, plates: PlatesOrPath | None, insole: InsoleOrPath | None, **reading: Any
+) -> Trial:
+    """Without `plates`, those of the markers' file serve. `reading` is for `read_insole`."""
+    if isinstance(markers, str | Path):
+        if (contents := read_file(markers)).markers is None:
+            raise lacking(markers, contents, "markers")
+        markers, plates = contents.markers, plates or contents.plates
+    plates = read_plates(plates) if isinstance(plates, str | Path) else plates
+    return Trial(markers, plates, as_insole(insole, **reading) if insole else None)
+
+
+def as_markers(markers: MarkersOrPath) -> MarkerRecording:
+    return read_markers(markers) if isinstance(markers, str | Path) else markers
+
+
+def as_insole(insole: InsoleOrPath, **reading: Any) -> InsoleRecording:
+    if isinstance(insole, InsoleRecording):
+        return insole
+    paths = [insole] if isinstance(insole, str | Path) else insole
+    both, *others = (read_insole(path, **reading) for path in paths)
     for other in others:
-        if insole.feet.keys() & other.feet.keys():
-            raise SolekitError("its two insole files hold the same foot. Give one for each.")
-        calibrated = insole.calibrated and other.calibrated
-        insole = replace(insole, feet={**insole.feet, **other.feet}, calibrated=calibrated)
-
-    contents = read_file(markers_file := path_in(folder, trial.markers))
-    if contents.markers is None:
-        raise lacking(markers_file, contents, "markers")
-    plates = read_plates(path_in(folder, trial.plates)) if trial.plates else contents.plates
-    if plates is None:
-        raise SolekitError(f"{trial.markers} holds no force plates. Name their file as plates.")
-    return Trial(insole, contents.markers, plates)
+        if both.feet.keys() & other.feet.keys():
+            raise SolekitError("The two insole files hold the same foot.", "Give one for each.")
+        calibrated = both.calibrated and other.calibrated
+        both = replace(both, feet={**both.feet, **other.feet}, calibrated=calibrated)
+    return both

@@ -54,7 +54,7 @@ def simulate_lab(
     """
     earlier = Path(folder) / FILE_NAME
     if earlier.exists() and _ORIGIN_LINE.encode() not in earlier.read_bytes():
-        raise SolekitError(f"{folder} holds a lab that is not simulated. Give another folder.")
+        raise SolekitError(f"{folder} holds a lab that is not simulated.", "Give another folder.")
     layout = load_layout(layout)
     if len(layout.cells) < 2:
         raise SolekitError(f"The layout '{layout.name}' has one cell, so it shows no CoP.")

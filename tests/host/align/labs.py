@@ -12,8 +12,8 @@ from solekit.lab.manifest import read_lab
 
 
 def prepared(folder, participant=0):
-    lab, folder = read_lab(folder)
-    return prepare(lab, lab.participants[participant], folder)[0]
+    lab = read_lab(folder)
+    return prepare(lab, lab.participants[participant])[0]
 
 
 def edited(folder, destination, *changes, trials=2):

@@ -79,7 +79,7 @@ def test_markers_with_y_up_give_the_same_points_in_their_axes(trial):
 def test_another_floor_must_be_named(trial):
     insole, aligners, markers = trial
     raised = with_paths(markers, lambda path: path + np.array([0, 0, 180]))
-    with pytest.raises(SolekitError, match=r"height of 180 mm.*--floor-mm"):
+    with pytest.raises(SolekitError, match=r"height of 180 mm.*`floor_mm`"):
         track_cop(insole, aligners, markers=raised)
     rows = track_cop(insole, aligners, markers=raised, floor_mm=180).rows
     expected = track_cop(insole, aligners, markers=markers).rows
@@ -89,7 +89,7 @@ def test_another_floor_must_be_named(trial):
 def test_clocks_are_never_guessed(trial):
     insole, aligners, markers = trial
     late = replace(with_paths(markers, lambda path: path[60:]), time_s=markers.time_s[:-60])
-    with pytest.raises(SolekitError, match="--started-together"):
+    with pytest.raises(SolekitError, match="`together=True`"):
         track_cop(insole, aligners, markers=late)
     rows = track_cop(insole, aligners, markers=late, offset_s=61 / 60).rows
     expected = track_cop(insole, aligners, markers=markers).rows
@@ -123,7 +123,7 @@ def test_the_force_is_scaled_to_the_plates_and_tilts_need_markers(lab, tmp_path)
     study = compare(edited(lab, tmp_path), methods="affine", kinematics=True)
     aligners = [aligner_in(stored, name=name) for name, stored in study.aligners.items()]
     insole, c3d = read_insole(lab / "P01" / "LL_KNUCKLE_1.asc"), lab / "P01" / "LL_KNUCKLE_1.c3d"
-    with pytest.raises(SolekitError, match="Give --markers"):
+    with pytest.raises(SolekitError, match="Give `markers`"):
         track_cop(insole, aligners)
     scaled_n = 2 * track_cop(insole, aligners, markers=read_markers(c3d)).rows["force_n"].mean()
     plates_n = sum(plate.vertical_n.mean() for plate in read_plates(c3d).plates)

@@ -10,6 +10,7 @@ from solekit.errors import SolekitError
 from solekit.formats import read_file, read_markers, read_plates
 from solekit.formats.write_c3d import write_c3d
 from solekit.lab.feet_on_plates import FeetOnPlates
+from solekit.lab.manifest import ShoeMarkers
 from solekit.lab.plates import low_passed, with_z_up
 from solekit.lab.shoe_tracking import measure_shoes
 from solekit.recordings import SIDES, Plate, PlateRecording
@@ -227,7 +228,7 @@ def test_a_real_runners_cop_is_under_the_foot_and_moves_to_the_toes(shared_data,
         low_passed(read_plates(raw / f"RBDS{runner}runT25forces.txt.gz"), cutoff_hz=15)
     )
     static = read_markers(raw / f"RBDS{runner}static.txt.gz")
-    shoes = measure_shoes(static, {}, up_axis=1, floor_mm=0)
+    shoes = measure_shoes(static, dict.fromkeys(SIDES, ShoeMarkers()), up_axis=1, floor_mm=0)
     on_plates = FeetOnPlates(markers, 1, plates, shoes, (280, 95)).zeroed()
     labels = pd.read_csv(shared_data / "running" / "steps.csv")
     for side in SIDES:

@@ -118,7 +118,7 @@ def test_the_users_marker_names(run):
         )
 
     markers, standing = renamed(run.markers, "Ann"), renamed(run.standing, "Static")
-    with pytest.raises(SolekitError, match=r"--left.*Ann:L\.Ferse"):
+    with pytest.raises(SolekitError, match=r"`left.*Ann:L\.Ferse"):
         label_trial(markers, standing, plates=run.plates)
     names = {"left": ["l.ferse", "LMT1", "LMT5"], "right": ["R.Ferse", "R.MT1", "R.MT5"]}
     labelled = label_trial(markers, standing, plates=run.plates, marker_names=names)

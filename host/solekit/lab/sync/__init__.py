@@ -1,44 +1,53 @@
 """Choosing how to synchronise an insole with the lab, from what the lab recorded."""
 
-from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from solekit.errors import SolekitError
+from solekit.formats import read_file
+from solekit.formats.reading import lacking
+from solekit.gait.contacts import if_stood_on
 from solekit.gait.counts import on_nominal_scale
-from solekit.lab.markers import axis_named, find_feet, find_up
+from solekit.lab.markers import MarkerNames, find_feet, find_up
 from solekit.lab.sync.clocks import MAX_DRIFT, Sync
 from solekit.lab.sync.stamps import sync_stamps
 from solekit.lab.sync.trigger import find_channel, sync_trigger
-from solekit.recordings import (
-    Channel,
-    Floats,
-    InsoleRecording,
-    MarkerRecording,
-    PlateRecording,
-    Side,
-)
+from solekit.lab.trial import InsoleOrPath, as_insole
+from solekit.recordings import Channel, InsoleRecording, MarkerRecording, PlateRecording
 
 LAB_START = "start"  # in place of the lab's trigger channel: the pulse started its recording
 
 
 def synchronise(
-    insole: InsoleRecording,
-    lab: PlateRecording | MarkerRecording | InsoleRecording,
+    insole: InsoleOrPath,
+    lab: PlateRecording | MarkerRecording | InsoleRecording | str | Path,
     *,
     offset_s: float | None = None,
     drift_ppm: float | None = None,
     trigger: str | None = None,
-    marker_names: Mapping[Side, Sequence[str]] | None = None,
+    marker_names: MarkerNames | None = None,
     up: str | None = None,
+    plate_rate_hz: float | None = None,
+    **reading: Any,
 ) -> Sync:
     """Relate the clocks by a given offset, a trigger, the forces, or stamps, in that order.
 
     Args:
         lab: The reference. A second pair of insoles on the same feet serves as plates do.
+        offset_s, drift_ppm: If they are known. See `Sync`, which is the result.
         trigger: A channel of both files, or `insole_name=lab_name`, or `insole_name=start`.
         marker_names, up: As for `label_trial`, where stamps are used.
+        plate_rate_hz: For a plates' table that counts samples.
+        reading: The options of `read_insole`.
     """
+    insole = as_insole(insole, **reading)
+    if isinstance(lab, str | Path):
+        held = read_file(lab, rate_hz=plate_rate_hz)
+        if not (best := if_stood_on(held.plates) or held.markers or held.plates or held.insole):
+            raise lacking(lab, held, "plates or markers")
+        lab = best
     if offset_s is not None or drift_ppm is not None:
         return _given(offset_s, drift_ppm or 0.0, trigger)
     if trigger:
@@ -50,12 +59,7 @@ def synchronise(
     insole = on_nominal_scale(insole)
     if isinstance(lab, MarkerRecording):
         feet = find_feet(lab, marker_names)
-        heels_mm: dict[Side, Floats] = {
-            side: lab.positions_mm[foot.heel] for side, foot in feet.items()
-        }
-        return sync_stamps(
-            insole, lab.time_s, heels_mm, axis_named(up) if up else find_up(lab, feet)
-        )
+        return sync_stamps(insole, lab, feet, find_up(lab, feet, up))
 
     from solekit.lab.sync.forces import sync_forces  # scipy is slow to import
 
@@ -64,9 +68,13 @@ def synchronise(
 
 def _given(offset_s: float | None, drift_ppm: float, trigger: str | None) -> Sync:
     if offset_s is None or not np.isfinite(offset_s) or trigger:
-        raise SolekitError("Give --offset in seconds, with --drift if you know it, or --trigger.")
+        raise SolekitError(
+            "Give `offset_s` in seconds, with `drift_ppm` if you know it, or `trigger`."
+        )
     if not abs(drift_ppm) <= 10 * MAX_DRIFT * 1e6:
-        raise SolekitError(f"A drift of {drift_ppm:g} ppm is over 5%. Check the recording's rate.")
+        raise SolekitError(
+            f"A drift of {drift_ppm:g} ppm is over 5%.", "Check the recording's rate."
+        )
     return Sync(offset_s, drift_ppm)
 
 

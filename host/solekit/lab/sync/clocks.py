@@ -5,7 +5,7 @@ from typing import Literal, TypeVar
 
 import numpy as np
 
-from solekit.recordings import Floats
+from solekit.recordings import Floats, InsoleRecording, MarkerRecording
 
 MAX_DRIFT = 0.005  # quartz is within 0.0001, but a logger that counts loops is far worse
 
@@ -44,3 +44,9 @@ def through_events(
     drift, offset_s = np.polyfit(lab_s, lag_s, 1) if with_drift else (0.0, lag_s.mean())
     scatter_s = float(np.std(lag_s - drift * lab_s))
     return Sync(float(offset_s), float(drift * 1e6), method, max(scatter_s, error_s))
+
+
+def started_together(insole: InsoleRecording, markers: MarkerRecording) -> Sync:
+    """A trigger starts both, so their first samples coincide, whatever each calls that time."""
+    first_s = min(foot.time_s[0] for foot in insole.feet.values())
+    return Sync(float(first_s - markers.time_s[0]), method="trigger")

@@ -28,8 +28,8 @@ def sync_by_load(insole: InsoleRecording, on_plates: FeetOnPlates) -> Sync:
     try:
         return synchronise(insole, on_plates.plates)
     except SolekitError as error:
-        cause = str(error).partition(" Give --offset")[0]
-        raise SolekitError(f"{cause} In lab.toml, give offset_s or started_together.") from None
+        remedy = "Check that the files are of one trial, or give offset_s or started_together."
+        raise SolekitError(error.problem, remedy) from None
 
 
 def _clear_offset_s(insole: InsoleRecording, on_plates: FeetOnPlates) -> float | None:

@@ -33,7 +33,7 @@ _DISTINCT_S = 0.15  # offsets closer than this are one match
 _SMEAR_S = 0.02  # between neighbouring drifts of the scan, from end to end
 _JITTER_FLOOR_S = 0.0005
 _CHANCE_JITTER_S = 0.008  # about what unrelated strides give
-_CURE = "Give --offset or --trigger, or stamp a foot on the plate before and after the trial."
+_REMEDY = "Give `offset_s` or `trigger`, or stamp a foot on the plate before and after the trial."
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,10 +59,10 @@ def sync_forces(feet: Sequence[Channel], plates: Sequence[Channel]) -> Sync:
     Which foot is on which plate is found too. Raises `SolekitError` unless one match stands out.
     """
     if max(np.ptp(channel.time_s) for channel in (*feet, *plates)) > MAX_DURATION_S:
-        raise SolekitError("A recording spans over 24 hours. Cut it down to the trial.")
+        raise SolekitError("A recording spans over 24 hours.", "Cut it down to the trial.")
     loaded, insoles = plate_signals(plates), insole_signals(feet)
     if not loaded:
-        raise SolekitError(f"No plate is stood on, so forces cannot synchronise them. {_CURE}")
+        raise SolekitError("No plate is stood on, so forces cannot synchronise them.", _REMEDY)
     refusals = []
     for lab, worn in _anchors(loaded, insoles):
         best, *rivals = _matches(lab, worn)
@@ -75,7 +75,7 @@ def sync_forces(feet: Sequence[Channel], plates: Sequence[Channel]) -> Sync:
         sync = _followed(pairs, best.sync, middle_s)
         rival_correlation = rival.correlation if rival else None
         return replace(sync, correlation=best.correlation, rival_correlation=rival_correlation)
-    raise SolekitError(max(refusals)[1])
+    raise SolekitError(max(refusals)[1], f"Check that the files are of one trial. {_REMEDY}")
 
 
 def _anchors(
@@ -136,18 +136,14 @@ def _refined(pairs: list[Pair], sync: Sync, signals: Sequence[int]) -> _Match:
 def _doubt(best: _Match, rival: _Match | None) -> str | None:
     """Why the best match cannot be trusted, if it cannot."""
     if best.correlation < LEAST_CORRELATION or best.windows == 0:
-        return (
-            f"The insoles' and the plates' forces do not match at any offset (r = "
-            f"{best.correlation:.2f} at best). Check that the files are of one trial. {_CURE}"
-        )
+        return f"The forces do not match at any offset (r = {best.correlation:.2f} at best)."
     # Few strides agree by chance more easily than many.
     margin = min(1.8 + 250 / best.windows**2, 25)
     if rival and rival.misfit < margin * best.misfit:
         return (
             f"The match of the forces is ambiguous: offsets of {best.sync.offset_s:.3f} s "
             f"(r = {best.correlation:.3f}) and {rival.sync.offset_s:.3f} s "
-            f"(r = {rival.correlation:.3f}) fit about as well. Check that the files are of "
-            f"one trial. {_CURE}"
+            f"(r = {rival.correlation:.3f}) fit about as well."
         )
     return None
 

@@ -11,8 +11,9 @@ import numpy as np
 
 from solekit.errors import SolekitError
 from solekit.gait.contacts import contacts, unloaded
+from solekit.lab.markers import FootMarkers
 from solekit.lab.sync.clocks import MAX_DRIFT, Sync, through_events
-from solekit.recordings import Floats, InsoleRecording, Side
+from solekit.recordings import Floats, InsoleRecording, MarkerRecording, Side
 from solekit.signals import nearest, runs, sampled_at
 
 _LIFTED_MM = 40.0
@@ -25,7 +26,7 @@ _SAME_LANDING_S = 0.12
 _SOLE_YIELDS_S = 0.003  # allowed for the sole's give between first touch and rest
 _PROTOCOL = (
     "Before and after the trial, stand still, stamp one foot flat and stay still for a second. "
-    "Or give --plates, --trigger or --offset."
+    "Or give `plates`, `trigger` or `offset_s`."
 )
 
 
@@ -39,23 +40,25 @@ class _Landings:
 
 
 def sync_stamps(
-    insole: InsoleRecording, time_s: Floats, heels_mm: Mapping[Side, Floats], up: Floats
+    insole: InsoleRecording, markers: MarkerRecording, named: Mapping[Side, FootMarkers], up: Floats
 ) -> Sync:
     """Find the offset and drift from each heel's path, with `up` the lab's vertical."""
-    feet = []
-    for side in sorted(heels_mm.keys() & insole.feet.keys()):
+    feet, time_s = [], markers.time_s
+    for side in sorted(named.keys() & insole.feet.keys()):
         present = ~np.isnan(insole.feet[side].total_n)
         insole_s, force_n = insole.feet[side].time_s[present], insole.feet[side].total_n[present]
         empty = unloaded(force_n)
         preload_n = np.median(force_n[empty]) if empty.any() else 0
         landed_s = contacts(insole_s, force_n - preload_n)["start_s"].dropna().to_numpy()
         if len(landed_s):
-            feet.append(_Landings(landed_s, *_marker_landings(time_s, heels_mm[side], up)))
+            heel_mm = markers.positions_mm[named[side].heel]
+            feet.append(_Landings(landed_s, *_marker_landings(time_s, heel_mm, up)))
     stamps = sorted((at_s, index) for index, foot in enumerate(feet) for at_s in foot.stamps_s)
     if not stamps or stamps[-1][0] - stamps[0][0] < 0.4 * np.ptp(time_s):
         raise SolekitError(
             f"The markers show {len(stamps)} stamps, and the clocks need one near each end to be "
-            f"matched without a force plate. {_PROTOCOL}"
+            "matched without a force plate.",
+            _PROTOCOL,
         )
 
     (first_s, first_foot), (last_s, last_foot) = stamps[0], stamps[-1]
@@ -69,11 +72,12 @@ def sync_stamps(
     ranked = sorted(((_unmatched(feet, line), line) for line in lines), key=lambda pair: pair[0])
     landings = sum(len(foot.lab_s) for foot in feet)
     if not ranked or ranked[0][0] > 0.3 * landings:
-        raise SolekitError(f"The insoles do not show the stamps that the markers do. {_PROTOCOL}")
+        raise SolekitError("The insoles do not show the stamps that the markers do.", _PROTOCOL)
     if ranked[1:] and ranked[1][0] < ranked[0][0] + 2:
         raise SolekitError(
             f"The match of the stamps is ambiguous: offsets of {ranked[0][1].offset_s:.3f} s and "
-            f"{ranked[1][1].offset_s:.3f} s fit about as well. {_PROTOCOL}"
+            f"{ranked[1][1].offset_s:.3f} s fit about as well.",
+            _PROTOCOL,
         )
 
     lab_s = np.concatenate([foot.stamps_s for foot in feet])

@@ -18,8 +18,8 @@ def find_channel(channels: Mapping[str, Channel], name: str, *, file: str) -> Ch
         if plain_name(known) == plain_name(name):
             return channel
     raise SolekitError(
-        f"{file} has no channel '{name}'. It has: {listed(channels) or 'none'}. If the two "
-        "files name the trigger differently, give --trigger INSOLE_NAME=LAB_NAME."
+        f"{file} has no channel '{name}'. It has: {listed(channels) or 'none'}.",
+        "If the two files name the trigger differently, give `trigger=INSOLE_NAME=LAB_NAME`.",
     )
 
 
@@ -49,8 +49,8 @@ def sync_trigger(insole: Channel, lab: Channel | float) -> Sync:
     if not pairings or (pairings[1:] and 2 * len(pairings[1][0]) > len(pairings[0][0])):
         problem = "can be paired in more than one way" if pairings else "do not match in timing"
         raise SolekitError(
-            f"The insole's {len(insole_s)} trigger pulses and the lab's {len(lab_s)} {problem}. "
-            "Send pulses at uneven intervals while both record, or give --offset."
+            f"The insole's {len(insole_s)} trigger pulses and the lab's {len(lab_s)} {problem}.",
+            "Send pulses at uneven intervals while both record, or give `offset_s`.",
         )
     error_s = float(np.hypot(insole_period_s, lab_period_s)) / 12**0.5
     return through_events(*pairings[0], method="trigger", error_s=error_s)
@@ -73,6 +73,7 @@ def _pulses(channel: Channel, device: str) -> tuple[Floats, float]:
     if not 0 < len(after) <= MAX_PULSES or between.mean() > 0.1:
         raise SolekitError(
             f"The {device}'s trigger channel does not show from 1 to {MAX_PULSES} clear pulses "
-            "between two levels. Check its name and its wire."
+            "between two levels.",
+            "Check its name and its wire.",
         )
     return crossing_times(time_s, values, after, middle), float(np.median(np.diff(time_s)))
