@@ -81,6 +81,7 @@ class MarkerRecording:
     positions_mm: Mapping[str, Floats]
     """Frames x 3 for each marker, NaN in a gap."""
     channels: Mapping[str, Channel] = field(default_factory=dict)
+    origin: Origin = "recorded"
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,3 +130,4 @@ class PlateRecording:
     time_s: Floats
     plates: tuple[Plate, ...]
     channels: Mapping[str, Channel] = field(default_factory=dict)
+    origin: Origin = "recorded"

@@ -25,3 +25,8 @@ RateOption = Annotated[
     float | None,
     typer.Option("--rate", metavar="HZ", help="Samples a second, for a log without usable times."),
 ]
+FromOption = Annotated[
+    float | None,
+    typer.Option("--from", metavar="S", help="Start at this time, on the recording's own clock."),
+]
+ToOption = Annotated[float | None, typer.Option("--to", metavar="S", help="End at this time.")]

@@ -7,15 +7,24 @@ from typing import Annotated
 
 import typer
 
-from solekit.cli.output import JsonFlag, progress_bar, show
-from solekit.cli.reading_options import ColumnsOption, LayoutOption, RateOption
+from solekit.cli.output import JsonFlag, progress_bar, show, tell
+from solekit.cli.reading_options import (
+    ColumnsOption,
+    FromOption,
+    LayoutOption,
+    RateOption,
+    ToOption,
+)
 
 
 def steps(
     recording: Annotated[Path, typer.Argument(help="An insole's or a force plate's file.")],
     model: Annotated[
-        Path | None, typer.Option(help="A model file, to add each step's foot strike angle.")
+        Path | None,
+        typer.Option(help="A model file, or starter, to add each step's foot strike angle."),
     ] = None,
+    from_s: FromOption = None,
+    to_s: ToOption = None,
     layout: LayoutOption = None,
     columns: ColumnsOption = None,
     rate_hz: RateOption = None,
@@ -30,11 +39,19 @@ def steps(
 
     with progress_bar() as progress:
         found = list_steps(
-            recording, model, layout=layout, columns=columns, rate_hz=rate_hz, progress=progress
+            recording,
+            model,
+            from_s=from_s,
+            to_s=to_s,
+            layout=layout,
+            columns=columns,
+            rate_hz=rate_hz,
+            progress=progress,
         )
     if as_json:
         rows = json.loads(found.table.to_json(orient="records"))
         show({**found.summary(), "rows": rows}, "", as_json=True)
     else:
         sys.stdout.write(as_csv(found.table.round(6)))
-        sys.stderr.writelines(f"{note}\n" for note in found.notes)
+        for note in found.notes:
+            tell(note)

@@ -47,9 +47,9 @@ class Source:
     def name(self) -> str:
         return recording_name(self.path)
 
-    def error(self, problem: str, *, line: int | None = None) -> SolekitError:
+    def error(self, problem: str, remedy: str = "", *, line: int | None = None) -> SolekitError:
         """An error about this file, or about one of its lines, counted from 1."""
-        return SolekitError(f"{self.path}{f', line {line}' if line else ''}: {problem}")
+        return SolekitError(f"{self.path}{f', line {line}' if line else ''}: {problem}", remedy)
 
     def head(self) -> list[str]:
         """The first lines. The last is whole, too."""

@@ -1,7 +1,8 @@
 """What a reader is told about a file, and what it finds there."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from solekit.files.source import Source
 from solekit.layouts import Layout
@@ -11,6 +12,7 @@ from solekit.recordings import (
     Foot,
     InsoleRecording,
     MarkerRecording,
+    Origin,
     PlateRecording,
     Side,
 )
@@ -40,6 +42,17 @@ class Contents:
     """The columns of a table that is none of the three, until the user names them."""
     advice: str = ""
     """What the user must tell us for `unnamed` to become a recording."""
+
+    @property
+    def origin(self) -> Origin:
+        recording = self.insole or self.plates or self.markers
+        return recording.origin if recording else "recorded"
+
+    def with_origin(self, origin: Origin) -> Self:
+        """The same contents, with every recording in them marked."""
+        kinds = ("insole", "markers", "plates")
+        held = {kind: recording for kind in kinds if (recording := getattr(self, kind))}
+        return replace(self, **{kind: replace(held[kind], origin=origin) for kind in held})
 
 
 def insole_contents(

@@ -16,9 +16,20 @@ from solekit.formats.text.number_table import NumberTable
 from solekit.layouts import BUILT_IN, Layout, built_in_layout, layout_with_cells
 from solekit.layouts.catalogue import ZONE_SYNONYMS
 from solekit.outputs import staged_file
-from solekit.recordings import SIDE_WORDS, SIDES, Channel, Floats, Foot, InsoleRecording, Side
+from solekit.recordings import (
+    SIDE_WORDS,
+    SIDES,
+    Channel,
+    Floats,
+    Foot,
+    InsoleRecording,
+    Origin,
+    Side,
+)
 
 STANDARD_GRAVITY = 9.80665  # N for each kg
+# A column of ones marks an origin. Unlike a comment, it outlasts sorting and trips no parser.
+_MARKS: dict[str, Origin] = {"simulated": "simulated", "virtual": "virtual"}
 _ZONE_NAMES = ("total", "heel", "mid", "fore", "medial", "lateral")
 
 
@@ -37,7 +48,7 @@ def read(source: Source, table: NumberTable, hints: Hints) -> Contents:
     if not sensors or table.time_s is None or table.rate_hz is None:
         naming = (
             f"None of its columns ({listed(table.columns)}) names a foot and a cell, as "
-            "left_heel_n does: name them with --columns, and your own cells with --layout."
+            "left_heel_n does: name them with `columns`, and your own cells with `layout`."
         )
         advice = f"{'' if sensors else naming} {table.why_untimed}".strip()
         frames = len(table.lines)
@@ -59,15 +70,18 @@ def read(source: Source, table: NumberTable, hints: Hints) -> Contents:
         )
         for side, foot in used.items()
     }
-    taken = {sensor.column for sensor in cells}
+    marks = {name: plain_name(name) for name in table.columns if plain_name(name) in _MARKS}
+    taken = {*marks, *(sensor.column for sensor in cells)}
     channels = {
         name: Channel(table.time_s, values)
         for name, values in table.columns.items()
         if name not in taken
     }
-    return insole_contents(
+    contents = insole_contents(
         source, "csv", len(table.lines), table.rate_hz, feet, channels=channels, calibrated=not raw
     )
+    marked = (_MARKS[mark] for name, mark in marks.items() if (table.columns[name] == 1).any())
+    return contents.with_origin(next(marked, "recorded"))
 
 
 def write_insole(path: str | Path, recording: InsoleRecording) -> None:
@@ -92,6 +106,8 @@ def insole_as_csv(recording: InsoleRecording) -> str:
     for name, channel in recording.channels.items():
         latest = np.searchsorted(channel.time_s.round(6), time_s, side="right") - 1
         columns[plain_name(name)] = np.where(latest < 0, np.nan, channel.values[latest])
+    if recording.origin in _MARKS:
+        columns[recording.origin] = np.ones(len(time_s), int)
     return pd.DataFrame(columns).to_csv(index=False, lineterminator="\n")
 
 
@@ -125,7 +141,7 @@ def _layout_of(source: Source, sensors: list[_Sensor]) -> Layout:
     if layout is None:
         raise source.error(
             f"no built-in layout has the cells {listed(sorted(cells))}. Describe where they lie "
-            "in a TOML file (see docs/layouts.md), and give it with --layout."
+            "in a TOML file (see docs/layouts.md), and give it with `layout`."
         )
     return layout
 
@@ -136,7 +152,7 @@ def _in_layout_order(source: Source, sensors: list[_Sensor], layout: Layout) -> 
     if missing:
         raise source.error(
             f"the column {listed(missing)} is missing, or holds no numbers: the layout "
-            f"'{layout.name}' needs it. Add it, or name the right layout with --layout."
+            f"'{layout.name}' needs it. Add it, or name the right layout with `layout`."
         )
     for sensor in sensors:
         if (twin := by_cell[sensor.cell]) is not sensor:
@@ -151,6 +167,6 @@ def _forces_n(source: Source, table: NumberTable, sensors: list[_Sensor], layout
             force_n[:, index] *= STANDARD_GRAVITY
         elif sensor.unit == "kpa":
             if layout.area_mm2 is None:
-                raise source.error("pressures need the cells' areas. Give a --layout with them.")
+                raise source.error("pressures need the cells' areas. Give a `layout` with them.")
             force_n[:, index] *= layout.area_mm2[index] / 1000
     return force_n

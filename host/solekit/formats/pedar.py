@@ -100,8 +100,8 @@ def _layout(source: Source, header: Sequence[str], given: Layout | None) -> Layo
     if size not in PEDAR_SIZES:
         raise source.error(
             f"the insole's size '{size}' is not one whose cell areas we know "
-            f"({', '.join(PEDAR_SIZES)}). Give the right one, as in --layout pedar99-w, or a TOML "
-            "layout of cells 1 to 99 with their areas."
+            f"({', '.join(PEDAR_SIZES)}). Give the right one, as in `layout='pedar99-w'`, or a "
+            "TOML layout of cells 1 to 99 with their areas."
         )
     return built_in_layout(f"pedar99-{size}")
 

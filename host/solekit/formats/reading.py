@@ -31,6 +31,8 @@ from solekit.recordings import Foot, InsoleRecording, MarkerRecording, PlateReco
 
 _HEADER_LINES = 200
 _RATE_TOLERANCE = 0.05
+# How our writers mark a vendor's format: in a Pedar's sensor type, a TRC's title, a MOT's header.
+_SIMULATED = r"sensor type:.*_simulated|PathFileType.*\(simulated\)|origin=simulated"
 # A pattern that starts some line of a format's header, and that format's reader.
 _TEXT_READERS = (
     (pedar.SIGNATURE, pedar.read),
@@ -70,13 +72,15 @@ def read_file(
     contents = _read_by_content(source, hints)
     if rate_hz and contents.rate_hz and abs(rate_hz / contents.rate_hz - 1) > _RATE_TOLERANCE:
         raise source.error(
-            f"its own times say {contents.rate_hz:g} Hz, not {rate_hz:g} Hz. Leave out --rate or, "
-            "if the times are wrong, skip their column with --columns."
+            f"its own times say {contents.rate_hz:g} Hz, not {rate_hz:g} Hz.",
+            "Leave out `rate_hz` or, if the times are wrong, skip their column with `columns`.",
         )
+    if contents.origin == "recorded":
+        contents = contents.with_origin(description.origin)
     if contents.insole is None:
         return contents
     feet = {side: _laid_out(source, foot, hints) for side, foot in contents.insole.feet.items()}
-    return replace(contents, insole=replace(contents.insole, feet=feet, origin=description.origin))
+    return replace(contents, insole=replace(contents.insole, feet=feet))
 
 
 def read_insole(
@@ -124,7 +128,9 @@ def _read_by_content(source: Source, hints: Hints) -> Contents:
     lines = source.head()[:_HEADER_LINES]
     for signature, read in _TEXT_READERS:
         if find_line(lines, signature) is not None:
-            return read(source, lines, hints)
+            contents = read(source, lines, hints)
+            simulated = find_line(lines, _SIMULATED) is not None
+            return contents.with_origin("simulated") if simulated else contents
 
     if hints.rate_hz is None and find_line(lines, lab_table.FUKUCHI_FORCES) is not None:
         hints = replace(hints, rate_hz=lab_table.FUKUCHI_RATE_HZ)
@@ -143,7 +149,7 @@ def _laid_out(source: Source, foot: Foot, hints: Hints) -> Foot:
     if set(layout.cells) != set(cells):
         raise source.error(
             f"its cells ({listed(cells)}) are not those of the layout '{layout.name}' "
-            f"({listed(layout.cells)}). Leave out --layout: this format says what it holds."
+            f"({listed(layout.cells)}). Leave out `layout`: this format says what it holds."
         )
     order = [cells.index(cell) for cell in layout.cells]
     return replace(foot, force_n=foot.force_n[:, order], layout=layout)

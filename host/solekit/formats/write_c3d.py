@@ -2,11 +2,11 @@
 
 import shutil
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 
+from solekit.formats.c3d_library import ORIGIN_GROUP, ascii_name, require_ezc3d, scratch_c3d
 from solekit.recordings import Floats, MarkerRecording, Plate, PlateRecording
 
 _SENSOR_DEPTH_MM = 40.0  # under the plate's surface
@@ -15,9 +15,7 @@ _SIGNALS = {"Fx": "N", "Fy": "N", "Fz": "N", "Mx": "Nmm", "My": "Nmm", "Mz": "Nm
 
 def write_c3d(path: Path, markers: MarkerRecording, plates: PlateRecording | None = None) -> None:
     """Plates are written as type 2. They need corners, and a whole number of samples a frame."""
-    import ezc3d
-
-    file: Any = ezc3d.c3d()
+    file = require_ezc3d(path).c3d()
     point = file["parameters"]["POINT"]
     point["RATE"]["value"] = [markers.rate_hz]
     point["UNITS"]["value"] = ["mm"]
@@ -25,8 +23,11 @@ def write_c3d(path: Path, markers: MarkerRecording, plates: PlateRecording | Non
     file["data"]["points"] = np.array(list(markers.positions_mm.values())).transpose(2, 0, 1)
     if plates:
         _add_plates(file, plates)
-    with TemporaryDirectory() as folder:  # ezc3d cannot open every name on Windows
-        file.write(scratch := str(Path(folder) / "trial.c3d"))
+    if markers.origin != "recorded":
+        file.add_parameter(ORIGIN_GROUP, "ORIGIN", [markers.origin])
+    with scratch_c3d() as scratch:
+        with ascii_name(scratch) as name:
+            file.write(name)
         shutil.copyfile(scratch, path)
 
 

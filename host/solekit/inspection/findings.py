@@ -1,26 +1,82 @@
 """The facts about a file, as plain data that prints as JSON."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from solekit.errors import SolekitError
 from solekit.files.names import listed
-from solekit.formats import Contents
+from solekit.files.source import Source
+from solekit.formats import Contents, read_file
 from solekit.gait.contacts import contacts, zeroed
 from solekit.gait.counts import on_nominal_scale
 from solekit.gait.detection import detect_steps
 from solekit.inspection.cells import dead_cells, saturated_cells
+from solekit.layouts import Layout
+from solekit.progress import Progress, silent
 from solekit.recordings import Foot, InsoleRecording, MarkerRecording, PlateRecording
 from solekit.signals import gaps
 
 Findings = dict[str, Any]
 
 
-def inspect(contents: Contents) -> Findings:
-    """Describe what `read_file` found. `problems` has a sentence for each thing that is wrong."""
+def inspect(
+    file: Contents | str | Path,
+    *,
+    plot: str | Path | None = None,
+    layout: Layout | str | Path | None = None,
+    columns: str | Sequence[str] | None = None,
+    rate_hz: float | None = None,
+    force: bool = False,
+    progress: Progress = silent,
+) -> Findings:
+    """Say what a file holds, and what is wrong with it.
+
+    Args:
+        file: An export of insoles, plates or markers, what `read_file` found in one, a model
+            file, or "starter".
+        plot: A PNG, PDF or SVG file to draw the signals into.
+        layout: Where the cells lie, if the file does not say.
+        columns: For a plain table, a name for each column in turn, or pairs of `old=new`.
+        rate_hz: For a plain table without usable times.
+        force: Replace a file at `plot` that solekit did not write.
+
+    Returns:
+        Plain data, whose keys docs/formats.md lists. `problems` has a sentence for each thing
+        that is wrong.
+    """
+    if not isinstance(file, Contents) and _is_model(Path(file)):
+        if plot:
+            raise SolekitError(f"{file} is a model, which has no signals.", "Leave out `plot`.")
+        from solekit.inspection.models import describe_model  # slow to import
+
+        return describe_model(file)
+    contents = file
+    if not isinstance(contents, Contents):
+        contents = read_file(
+            contents, layout=layout, columns=columns, rate_hz=rate_hz, progress=progress
+        )
+    findings = _describe(contents)
+    if plot:
+        from solekit.inspection.plot import draw  # slow to import
+
+        draw(contents, plot, inputs=[file, layout], force=force)
+    return findings
+
+
+def _is_model(path: Path) -> bool:
+    if not path.exists():
+        return str(path) == "starter"
+    start = Source.open(path).start
+    return start.startswith(b"PK") and b"model.json" in start
+
+
+def _describe(contents: Contents) -> Findings:
     findings: Findings = {
         "format": contents.format,
+        "origin": contents.origin,
         "rate_hz": contents.rate_hz,
         "frames": contents.frames,
         "channels": list(contents.unnamed),
@@ -44,7 +100,7 @@ def _add_insole(findings: Findings, insole: InsoleRecording) -> None:
     except SolekitError as error:
         sides = None
         problems.append(str(error))
-    findings |= {"origin": insole.origin, "calibrated": insole.calibrated, "feet": {}}
+    findings |= {"calibrated": insole.calibrated, "feet": {}}
     if not insole.calibrated:
         problems.append("The cells have no unit, so steps get times but no forces or angles.")
     for side, foot in insole.feet.items():
@@ -116,7 +172,7 @@ def _add_plates(findings: Findings, recording: PlateRecording) -> None:
                 "frames": len(recording.time_s),
                 "up": "xyz"[plate.up_axis],
                 "offset_n": round(offset_n, 1),
-                "peak_force_n": round(float(np.nanmax(plate.vertical_n)), 1),
+                "peak_force_n": round(float(np.nanmax(vertical_n)), 1),
                 "contacts": len(contacts(recording.time_s, vertical_n).dropna()),
                 "has_centre_of_pressure": plate.moment_nmm is not None,
             }

@@ -1,6 +1,6 @@
 """A picture of a file: its forces with their dropouts, and where its markers have gaps."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
@@ -20,10 +20,11 @@ _MOST_POINTS = 6000
 _MOST_COLUMNS = 8
 
 
-def plot(contents: Contents, path: str | Path) -> None:
+def draw(contents: Contents, path: str | Path, *, inputs: Iterable[object], force: bool) -> None:
     """Draw a panel for each foot, for the plates and for the markers."""
     if Path(path).suffix.lower() not in SUFFIXES:
         raise SolekitError(f"The plot's name must end in {', '.join(SUFFIXES)}, unlike {path}.")
+    result = staged_file(path, "plot", inputs=inputs, force=force)
     panels: list[Callable[[Axes], None]] = []
     if insole := contents.insole:
         panels += [partial(_foot, insole, side) for side in insole.feet]
@@ -36,12 +37,12 @@ def plot(contents: Contents, path: str | Path) -> None:
 
     figure = Figure(figsize=(12, 0.6 + (1.5 if columns else 3) * len(panels)), layout="constrained")
     rows = figure.subplots(len(panels), sharex=True, squeeze=False)[:, 0]
-    for axes, draw in zip(rows, panels, strict=True):
-        draw(axes)
+    for axes, panel in zip(rows, panels, strict=True):
+        panel(axes)
         axes.spines[["top", "right"]].set_visible(False)
         axes.margins(x=0)
     rows[-1].set_xlabel("Row" if columns else "Time (s)")
-    with staged_file(path) as scratch:
+    with result as scratch:
         figure.savefig(scratch, dpi=130)
 
 

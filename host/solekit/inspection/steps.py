@@ -8,48 +8,80 @@ from typing import Any
 import pandas as pd
 
 from solekit import strike
+from solekit.cropping import cropped
+from solekit.errors import SolekitError
 from solekit.formats.reading import lacking, read_file
+from solekit.gait.contacts import zeroed_plates
 from solekit.gait.steps import measure_plate_steps, measure_steps, summarise
 from solekit.layouts import Layout
 from solekit.progress import Progress, silent
-from solekit.recordings import Origin
+from solekit.recordings import InsoleRecording, Origin, PlateRecording
 
 
 @dataclass(frozen=True, eq=False)
 class Steps:
+    """What `solekit steps` prints."""
+
     table: pd.DataFrame
+    """One row a step, in time order. docs/steps.md defines the columns."""
     origin: Origin
     notes: list[str]
+    """What was left out or repaired, and the model's caveat."""
 
     def summary(self) -> dict[str, Any]:
+        """Medians and symmetry of the sound steps, with the origin and the notes."""
         return {**summarise(self.table), "origin": self.origin, "notes": self.notes}
 
 
 def list_steps(
-    recording: str | Path,
-    model: str | Path | None = None,
+    recording: InsoleRecording | PlateRecording | str | Path,
+    model: "strike.StrikeModel | str | Path | None" = None,
     *,
+    from_s: float | None = None,
+    to_s: float | None = None,
     layout: Layout | str | Path | None = None,
     columns: str | Sequence[str] | None = None,
     rate_hz: float | None = None,
     progress: Progress = silent,
 ) -> Steps:
-    """Find and measure the steps in a file."""
-    loaded = strike.load_model(model) if model else None
-    held = read_file(recording, layout=layout, columns=columns, rate_hz=rate_hz, progress=progress)
+    """Find the steps on insoles or force plates, and measure their timing, load and symmetry.
+
+    Args:
+        recording: A file in any known format, or what was read from one.
+        model: A strike model, its file, or "starter", to add each step's foot strike angle.
+        from_s: Start at this time, on the recording's clock. A step that it cuts is left out.
+        to_s: End at this time, likewise.
+        layout: Where the cells lie, if the file does not say.
+        columns: For a plain table, a name for each column in turn, or pairs of `old=new`.
+        rate_hz: For a plain table without usable times.
+
+    Returns:
+        The `table` of steps, its `summary()`, and the `notes` to show beside either.
+    """
+    model = strike.load_model(model) if isinstance(model, str | Path) else model
+    if isinstance(path := recording, str | Path):
+        held = read_file(path, layout=layout, columns=columns, rate_hz=rate_hz, progress=progress)
+        if not (usable := held.insole or (None if model else held.plates)):
+            raise lacking(path, held, "insole recording")
+        recording = usable
     progress("Finding steps", 0, 1)
-    origin, notes = "recorded", []
-    if insole := held.insole:
-        table, origin = measure_steps(insole, loaded), insole.origin
-        if origin != "recorded":
-            notes.append(f"These steps are from a {origin} insole.")
+    notes = []
+    if isinstance(recording, PlateRecording):
+        if model:
+            raise SolekitError("Force plates give no foot strike angle.", "Leave out `model`.")
+        table = measure_plate_steps(cropped(zeroed_plates(recording), from_s, to_s))
+        device = "force plate"
+    else:
+        assert isinstance(recording, InsoleRecording)
+        insole, device = cropped(recording, from_s, to_s), "insole"
+        table = measure_steps(insole, model)
         notes += filter(None, {foot.layout.why_no_zones for foot in insole.feet.values()})
         if not insole.calibrated:
             notes.append("Only times are given, as the cells have no unit. Newtons end in _n.")
-    elif held.plates and not model:
-        table = measure_plate_steps(held.plates)
-    else:
-        raise lacking(recording, held, "insole recording")
+    if recording.origin != "recorded":
+        notes.insert(0, f"These steps are from a {recording.origin} {device}.")
+    if model and model.about.caveat:
+        notes.append(model.about.caveat)
     if table.empty:
         notes.append("No whole step was found: 0.1 s above 50 N, with lift-off before and after.")
-    return Steps(table, origin, notes)
+    return Steps(table, recording.origin, notes)

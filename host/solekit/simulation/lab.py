@@ -167,4 +167,4 @@ def _markers(paths_mm: dict[str, dict[str, np.ndarray]]) -> MarkerRecording:
         f"{side[0].upper()}.{name}": path for side in SIDES for name, path in paths_mm[side].items()
     }
     time_s = np.arange(len(paths_mm["left"]["HEEL"])) / lab.FRAME_RATE_HZ
-    return MarkerRecording("markers", lab.FRAME_RATE_HZ, time_s, named)
+    return MarkerRecording("markers", lab.FRAME_RATE_HZ, time_s, named, origin="simulated")

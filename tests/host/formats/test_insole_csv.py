@@ -101,7 +101,7 @@ def test_lines_are_counted_across_blocks_and_size_is_limited(tmp_path, monkeypat
 
 def test_a_log_without_header_or_time_needs_names_and_a_rate(tmp_path):
     path = written(tmp_path, "1,2,9\r3,4,9\r")
-    with pytest.raises(SolekitError, match=r"--columns.*--rate"):
+    with pytest.raises(SolekitError, match=r"`columns`.*`rate_hz`"):
         read_insole(path)
     insole = read_insole(path, columns="right_fore,right_heel,-", rate_hz=30)
     assert not insole.calibrated

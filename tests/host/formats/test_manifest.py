@@ -66,7 +66,8 @@ def test_every_file_gives_its_rate_frames_peak_and_contacts(formats, folder):
         loaded = [*found.get("feet", {}).values(), *plates][: len(contacts)]
         assert [part["contacts"] for part in loaded] == contacts, row["file"]
         if not row["file"].endswith("/plates.c3d"):  # its peaks are of smoothed forces
-            assert [part["peak_force_n"] for part in loaded] == pytest.approx(peaks_n, abs=0.6)
+            raw_n = [part["peak_force_n"] + part.get("offset_n", 0) for part in loaded]
+            assert raw_n == pytest.approx(peaks_n, abs=0.6)
         if missing := re.search(r"(\d+) missing (marker|point) samples", row["other"]):
             assert found.get("markers", {}).get("missing_samples", 0) == int(missing[1])
 

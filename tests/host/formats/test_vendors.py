@@ -104,7 +104,7 @@ def test_pedar_sizes(tmp_path):
     assert read_insole(written(tmp_path, pedar(ones, size="vw"))).feet["left"].total_n[
         0
     ] == pytest.approx(15.893)
-    with pytest.raises(SolekitError, match=r"size 'z'.*--layout"):
+    with pytest.raises(SolekitError, match=r"size 'z'.*`layout="):
         read_insole(written(tmp_path, pedar(ones, size="z")))
     named = read_insole(tmp_path / "file.txt", layout="pedar99-u")
     assert named.feet["left"].total_n[0] == pytest.approx(12.589)

@@ -80,7 +80,7 @@ def timed_foot(
     if missing[0].any() and (empty := np.flatnonzero(missing.all(axis=0))).size:
         raise source.error(
             f"one foot's cell {listed(layout.cells[i] for i in empty)} has no values, so its total "
-            "force is unknown. Check that column, or give a --layout without that cell."
+            "force is unknown. Check that column, or give a `layout` without that cell."
         )
     if np.isnan(time_s).any():  # one foot's recording may end before the other's
         kept = ~(np.isnan(time_s) & missing.all(axis=1))

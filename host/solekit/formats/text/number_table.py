@@ -47,7 +47,7 @@ def read_number_table(source: Source, hints: Hints) -> NumberTable:
         or (name and not _is_text([row[index] for row in sample if len(row) > index]))
     ]
     if not numeric:
-        raise source.error("none of the named columns holds numbers. Check --columns.")
+        raise source.error("none of the named columns holds numbers. Check `columns`.")
     rows = read_rows(source, body, columns=numeric)
     columns = dict(zip((names[index] for index in numeric), rows.values.T, strict=True))
 
@@ -106,7 +106,7 @@ def _is_text(fields: Sequence[str]) -> bool:
 
 
 def _renamed(source: Source, header: Sequence[str], columns: Sequence[str]) -> list[str]:
-    """Apply `--columns`: either a name for each column in turn, or pairs of `old=new`."""
+    """Apply `columns`: either a name for each column in turn, or pairs of `old=new`."""
     names = list(header)
     if columns and all("=" in column for column in columns):
         known = [plain_name(name) for name in header]
@@ -117,7 +117,7 @@ def _renamed(source: Source, header: Sequence[str], columns: Sequence[str]) -> l
     elif columns:
         if len(columns) != len(header) or any("=" in column for column in columns):
             raise source.error(
-                f"it has {len(header)} columns, and --columns names {len(columns)}. Name each in "
+                f"it has {len(header)} columns, and `columns` names {len(columns)}. Name each in "
                 "turn, with - for one to skip, or give only pairs such as Sensor1=left_heel_n."
             )
         names = list(columns)
@@ -159,14 +159,14 @@ def _timed(
 ) -> NumberTable:
     if stamps is None:
         if rate_hz is None:
-            return NumberTable(columns, lines, None, None, "It has no time column: give --rate.")
+            return NumberTable(columns, lines, None, None, "It has no time column: give `rate_hz`.")
         return NumberTable(columns, lines, np.arange(len(lines)) / rate_hz, rate_hz)
 
     steps = np.diff(stamps)
     if not per_second and len(steps) and (step := float(np.median(steps))) >= 1:
         # Too slow to be seconds, so these count samples, milliseconds or something else.
         if rate_hz is None:
-            advice = "Its time column names no unit: give --rate, or name it time_ms or time_us."
+            advice = "Its time column names no unit: give `rate_hz`, or name it time_ms or time_us."
             return NumberTable(columns, lines, None, None, advice)
         ticks_s = (stamps - stamps[0]) / step / rate_hz
         check_forwards(source, ticks_s, lines)
