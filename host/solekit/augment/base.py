@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, check_X_y
 from solekit.augment.fisher import FisherSpace
 from solekit.errors import SolekitError
 
-MAX_RATIO = 5  # new rows for each real one, as in the paper
+MAX_RATIO = 5  # new rows for each real one, as in Schranz et al. 2024
 _ANGLE_BOUNDS_DEG = (-90, 90)
 
 Steps = tuple[np.ndarray, np.ndarray]  # features and angles

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from solekit.board.connection import Board
 from solekit.errors import SolekitError, explain_invalid
+from solekit.runs.band import Band
 from solekit_device.installation import SETTINGS_PATH
 
 Name = Annotated[str, Field(min_length=1, max_length=60)]
@@ -42,9 +43,9 @@ class Session(_Record):
     runner: Name
     phase: Name = "run"
     date: datetime.date = Field(default_factory=datetime.date.today)
-    band_deg: tuple[float, float] = (-3.0, 3.0)
-    relative: bool = True  # to the median of each foot's first steps
-    baseline_steps: Annotated[int, Field(ge=1, le=100)] = 20
+    band_deg: tuple[float, float] = (Band.low_deg, Band.high_deg)
+    relative: bool = Band.relative  # to the median of each foot's first steps
+    baseline_steps: Annotated[int, Field(ge=1, le=100)] = Band.baseline_steps
     cadence_spm: tuple[float, float] | None = None
     feedback: bool = True
     fade_min: Annotated[float, Field(ge=0)] = 0.0

@@ -1,7 +1,9 @@
 """What every command shares: `--json`, `--force`, notes and a progress bar."""
 
 import json
+import math
 import sys
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Annotated
@@ -9,7 +11,7 @@ from typing import Annotated
 import typer
 
 from solekit.cli.flags import with_flags
-from solekit.progress import Progress, silent
+from solekit.progress import Progress
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of text.")]
 ForceFlag = Annotated[
@@ -30,10 +32,18 @@ def tell(note: str) -> None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
-    """Yield a `Progress` that draws on standard error, if that is a terminal."""
+def progress_bar(*, log_every_s: float = math.inf) -> Iterator[Progress]:
+    """Yield a `Progress` for standard error: a bar on a terminal, and else a line now and then."""
+    due_s = time.monotonic() + log_every_s
+
+    def log(activity: str, done: int, total: int) -> None:
+        nonlocal due_s
+        if time.monotonic() >= due_s:
+            due_s = time.monotonic() + log_every_s
+            tell(f"{done:,} of {total:,}: {activity}")
+
     if not sys.stderr.isatty():
-        yield silent
+        yield log
         return
 
     import rich.console

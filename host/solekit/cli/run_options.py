@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from solekit.runs.band import Band
+
 ModelOption = Annotated[
     Path | None, typer.Option(help="The model for a recording's angles; by default the starter.")
 ]
@@ -12,13 +14,12 @@ BandOption = Annotated[
     tuple[float, float] | None,
     typer.Option(
         metavar="LOW HIGH",
-        help="Target angles, from the runner's own first steps; by default the board's, or -3 3.",
+        help="Target angles, from the runner's own first steps; by default the board's, or "
+        f"{Band.low_deg:g} {Band.high_deg:g}.",
     ),
 ]
 AbsoluteFlag = Annotated[
     bool, typer.Option("--absolute", help="Take the band as angles, not as changes.")
 ]
-BaselineOption = Annotated[
-    int | None,
-    typer.Option(min=1, max=100, help="First steps of each foot to place the band; by default 20."),
-]
+_BASELINE_HELP = f"First steps of each foot to place the band; by default {Band.baseline_steps}."
+BaselineOption = Annotated[int | None, typer.Option(min=1, max=100, help=_BASELINE_HELP)]

@@ -1,27 +1,21 @@
 """`solekit study`."""
 
-import sys
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from solekit.cli.output import JsonFlag, SeedOption, show
+from solekit.cli.output import JsonFlag, SeedOption, progress_bar, show, tell
 from solekit.cli.reading_options import ColumnsOption, LayoutOption, RateOption
 from solekit.cli.strike import DatasetArgument
 from solekit.errors import SolekitError
-from solekit.progress import Progress
 
 if TYPE_CHECKING:
     from solekit.study.results import Study
 
 commands = typer.Typer()
-
-_LOG_EVERY_S = 20
 
 
 @commands.command()
@@ -30,7 +24,7 @@ def study(
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")],
     quick: Annotated[bool, typer.Option("--quick", help="A first look, in minutes.")] = False,
     paper: Annotated[
-        bool, typer.Option("--paper", help="The paper's full protocol, which takes hours or days.")
+        bool, typer.Option("--paper", help="As Schranz et al. 2024: hours or days.")
     ] = False,
     augment: Annotated[
         list[str] | None,
@@ -87,7 +81,7 @@ def study(
     )
     names = feature_names(features)
     data = read_dataset(dataset, features=names, layout=layout, columns=columns, rate_hz=rate_hz)
-    with _progress() as progress:
+    with progress_bar(log_every_s=20) as progress:
         done = run_study(
             data,
             output,
@@ -105,40 +99,12 @@ def _names(lists: Sequence[str] | None) -> list[str]:
 
 
 def _announce(fits: int, cores: int, duration_s: float) -> None:
-    from solekit.study.pace import spoken
+    from solekit.study.duration import in_words
 
-    print(
-        f"The whole study is {fits:,} fits, and will take roughly {spoken(duration_s)} on {cores} "
-        f"core{'s' * (cores > 1)}. If it is stopped, the same command resumes it.",
-        file=sys.stderr,
+    tell(
+        f"The whole study is {fits:,} fits, and will take roughly {in_words(duration_s)} on "
+        f"{cores} core{'s' * (cores > 1)}. If it is stopped, the same command resumes it."
     )
-
-
-@contextmanager
-def _progress() -> Iterator[Progress]:
-    """A bar that leaves the time to the study, or lines in a log, as studies run unattended."""
-    if sys.stderr.isatty():
-        from rich.console import Console
-        from rich.progress import BarColumn, MofNCompleteColumn
-        from rich.progress import Progress as Bar
-
-        parts = ("{task.description}", BarColumn(), MofNCompleteColumn())
-        with Bar(*parts, console=Console(stderr=True), transient=True) as bar:
-            task = bar.add_task("", total=None)
-            yield lambda text, done, total: bar.update(
-                task, description=text, completed=done, total=total
-            )
-        return
-
-    due_s = time.monotonic() + _LOG_EVERY_S
-
-    def log(activity: str, done: int, total: int) -> None:
-        nonlocal due_s
-        if time.monotonic() >= due_s:
-            due_s = time.monotonic() + _LOG_EVERY_S
-            print(f"{done:,} of {total:,}: {activity}", file=sys.stderr)
-
-    yield log
 
 
 def _result(done: "Study", output: Path) -> dict[str, object]:

@@ -11,6 +11,7 @@ import typer
 from solekit.cli.output import JsonFlag, progress_bar, show
 from solekit.cli.port_option import PortOption
 from solekit.errors import SolekitError
+from solekit.runs.band import Band
 
 if TYPE_CHECKING:
     from solekit.board.calibration_fit import Pose
@@ -93,11 +94,13 @@ def start(
     band: Annotated[
         tuple[float, float],
         typer.Option(metavar="LOW HIGH", help="Target angles, from the runner's own first steps."),
-    ] = (-3.0, 3.0),
+    ] = (Band.low_deg, Band.high_deg),
     absolute: Annotated[
         bool, typer.Option("--absolute", help="Take the band as angles, not as changes.")
     ] = False,
-    baseline_steps: Annotated[int, typer.Option(help="First steps of each foot to place it.")] = 20,
+    baseline_steps: Annotated[
+        int, typer.Option(help="First steps of each foot to place it.")
+    ] = Band.baseline_steps,
     cadence: Annotated[
         tuple[float, float] | None, typer.Option(metavar="LOW HIGH", help="Steps a minute.")
     ] = None,

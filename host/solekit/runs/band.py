@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 from solekit.errors import SolekitError
-from solekit.recordings import SIDES
 from solekit_device import records
 from solekit_device.wearable.coach import Coach
 
@@ -38,7 +37,7 @@ class Band:
             "relative": self.relative,
             "baseline_steps": self.baseline_steps,
         }
-        return Coach(session, list(range(len(SIDES))))
+        return Coach(session, [0, 1])
 
 
 def chosen_band(
@@ -55,7 +54,7 @@ def chosen_band(
 
 def judge(coach: Coach, step: Mapping[Any, Any]) -> dict[str, float | str]:
     """The `VERDICT_COLUMNS` of the next step, as a board would log them."""
-    side, verdict = SIDES.index(step["side"]), records.UNMEASURED
+    side, verdict = int(step["side"] == "right"), records.UNMEASURED
     band = coach.bands[side] or (math.nan, math.nan)
     if step["quality"] == "ok" and not math.isnan(step["fsa_deg"]):
         verdict = coach.judge(side, step["fsa_deg"], step["novelty"])

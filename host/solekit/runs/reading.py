@@ -85,5 +85,5 @@ def recorded_run(recording: InsoleRecording, model: StrikeModel, runner: str | N
 
 
 def runner_and_phase(name: str, runner: str | None) -> tuple[str, str]:
-    """Files are different people's, unless they are said to be one runner's."""
+    """A file is a runner of its own or, given a `runner`, as one of that runner's phases."""
     return (runner, name) if runner else (name, DEFAULT_PHASE)

@@ -98,7 +98,7 @@ def _runners_steps(runs: Sequence[Run], band: Band | None) -> pd.DataFrame:
         _judged(steps, coach) if band or "verdict" not in steps else steps for steps in tables
     ]
     if not band:
-        tables = _held_to_the_feedback(tables, [run.feedback for run in runs])
+        tables = _judged_by_feedback_band(tables, [run.feedback for run in runs])
     steps = pd.concat(
         [
             steps[[*_JUDGED_BY, *_KEPT, *VERDICT_COLUMNS]].assign(
@@ -114,7 +114,9 @@ def _runners_steps(runs: Sequence[Run], band: Band | None) -> pd.DataFrame:
     )
 
 
-def _held_to_the_feedback(tables: list[pd.DataFrame], feedback: list[bool]) -> list[pd.DataFrame]:
+def _judged_by_feedback_band(
+    tables: list[pd.DataFrame], feedback: list[bool]
+) -> list[pd.DataFrame]:
     """Judge each run without feedback by the band on which feedback last ended, or first began.
 
     A relative band is placed anew at each start. After feedback, it would move along with the

@@ -16,7 +16,7 @@ _BOUNDARY_SD = 0.04  # of the load, which a zone boundary that lies elsewhere gi
 _MOST_CROSSTALK = 0.06  # of each zone's load, which a stiff sole passes to the other
 _MOST_BLUR_S = 0.016  # the SD of a Gaussian, which passes about 8 Hz
 _MOST_LAG_S = 0.005  # the time constant of a soft sensor
-_PACE_SD = 0.12
+_SPEED_SD = 0.12
 _GAIN_SD = 0.12  # of both zones, as for a lighter or heavier runner
 _ZONE_GAIN_SD = 0.1
 _MOST_NOISE_N = 15.0
@@ -75,7 +75,7 @@ class Run:
 
 
 def perturb(run: Run, rng: np.random.Generator) -> Run:
-    """Change zone boundary, bandwidth, lag, pace, sampling phase, gain and noise. Angles stay."""
+    """Change zone boundary, bandwidth, lag, speed, sampling phase, gain and noise. Angles stay."""
     share = _fore_share(run.zones_n)
     on_both_zones = np.minimum(1, 8 * np.minimum(share, 1 - share))
     share += rng.normal(0, _BOUNDARY_SD) * on_both_zones
@@ -87,8 +87,8 @@ def perturb(run: Run, rng: np.random.Generator) -> Run:
     lag_samples = rng.uniform(0, _MOST_LAG_S) * run.rate_hz
     zones_n = np.asarray(lfilter([1], [1 + lag_samples, -lag_samples], zones_n, axis=0))
 
-    pace, phase_s = _factor(rng, _PACE_SD), rng.uniform(0, 1 / run.rate_hz)
-    read_at_s = np.arange(phase_s, run.time_s[-1], pace / run.rate_hz)
+    speed, phase_s = _factor(rng, _SPEED_SD), rng.uniform(0, 1 / run.rate_hz)
+    read_at_s = np.arange(phase_s, run.time_s[-1], speed / run.rate_hz)
     zones_n = sampled_at(read_at_s, run.time_s, zones_n, hold_ends=True)
 
     zones_n *= _factor(rng, _GAIN_SD) * np.array([_factor(rng, _ZONE_GAIN_SD) for _ in range(2)])
@@ -96,13 +96,13 @@ def perturb(run: Run, rng: np.random.Generator) -> Run:
 
     before = run.strikes
     strikes = Strikes(
-        (before.contact_time_s - phase_s) / pace, before.stance_duration_s / pace, before.fsa_deg
+        (before.contact_time_s - phase_s) / speed, before.stance_duration_s / speed, before.fsa_deg
     )
     return Run(run.rate_hz, zones_n.clip(-MAX_FORCE_CN / 100, MAX_FORCE_CN / 100), strikes)
 
 
 def steepen(run: Run, rng: np.random.Generator) -> Run:
-    """Let some heel strikes land up to 12 degrees steeper, so that a model learns to go on."""
+    """Let some heel strikes land up to 12 degrees steeper, to teach angles beyond the data's."""
     strikes, time_s = run.strikes, run.time_s
     count = len(strikes.fsa_deg)
     chosen = (strikes.fsa_deg > _STEEPENED_FROM_DEG) & (rng.random(count) < _STEEPENED_SHARE)

@@ -13,8 +13,9 @@ from solekit.gait.strike_classes import (
 from solekit.pages import Chart, Headline, Section, Table, render_page
 from solekit.pages.charts import chart
 from solekit.pages.palette import ACCENT, INK, MUTED, WARNING
-from solekit.strike.agreement import rmse_interval_deg, tracking
+from solekit.strike.bootstrap import pooled_rmse, resample_runners
 from solekit.strike.scores import rmse
+from solekit.strike.tracking import tracking
 from solekit.strike.training import Training
 
 _MOST_NAMED_RUNNERS = 60
@@ -48,6 +49,11 @@ def training_report(trained: Training) -> str:
         ],
         origin=about.origin,
     )
+
+
+def rmse_interval_deg(errors_deg: np.ndarray, runner: np.ndarray) -> tuple[float, float]:
+    sums = pd.Series(errors_deg**2).groupby(runner).agg(["sum", "size"])
+    return pooled_rmse(resample_runners(len(sums), seed=0), *sums.to_numpy().T).interval
 
 
 def _scatter(measured: np.ndarray, predicted: np.ndarray) -> Chart:

@@ -16,9 +16,9 @@ from solekit.gait.feature_sets import feature_names
 from solekit.model_file import StoredModel
 from solekit.progress import Progress, silent
 from solekit.strike.assembly import with_confidence
+from solekit.strike.augmentation import AUTO, NONE, Augmentation
 from solekit.strike.confidence import Confidence, Ranges
 from solekit.strike.examples import AnyDataset, Examples, gather_examples
-from solekit.strike.lessons import AUTO, NONE, Augmentation
 from solekit.strike.model import OUTPUTS, AboutStrike, StrikeModel, Validation, compiler_inputs
 from solekit.strike.scores import rmse, score
 from solekit.strike.shrinking import Shrinker, board_bytes
@@ -71,7 +71,7 @@ class Plan:
         """Tune, calibrate, fit and shrink, on `rows` alone."""
         seed = self.augmentation.seed
         tuning = tune(examples, rows, self.family, self.augmentation)
-        features, fsa_deg = self.augmentation.lesson(examples, rows)
+        features, fsa_deg = self.augmentation.training_steps(examples, rows)
         confidence = Confidence.calibrated(Ranges.of(features), tuning.errors_deg, tuning.excess)
         full = tuning.recipe.fit(features, fsa_deg, seed)
         inputs = compiler_inputs(examples.features[rows], self.augmentation.features)

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import GroupKFold
 
+from solekit.strike.augmentation import Augmentation
 from solekit.strike.confidence import Ranges
 from solekit.strike.examples import Examples
-from solekit.strike.lessons import Augmentation
 from solekit.strike.regressors import REGRESSORS
 from solekit.strike.sampling import sample_rows
 from solekit.strike.scores import rmse
@@ -21,7 +21,7 @@ Settings = Mapping[str, Any]
 _FOREST = {"n_estimators": 100, "max_features": 0.3, "max_samples": 0.5}
 _BOOSTING = {"n_estimators": 100, "learning_rate": 0.08, "subsample": 0.5, "max_bin": 64}
 
-# A few settings a family, the stiffest first: with tens of runners, a finer search fits only the
+# A few settings a family, the simplest first: with tens of runners, a finer search fits only the
 # split's noise. The first also serves when there are too few runners to compare them.
 CANDIDATES: Mapping[str, Sequence[Settings]] = {
     "auto": [{"penalty": penalty} for penalty in (0.01, 0.001)],
@@ -38,7 +38,7 @@ CANDIDATES: Mapping[str, Sequence[Settings]] = {
 _FOLDS = 4
 _TUNING_STEPS = 1500  # one runner's steps are much alike, so a sample of them ranks as all do
 _TUNING_TREES = 25  # more trees only average longer, and change no ranking
-_WORTHWHILE = 0.98  # a later, more supple candidate must cut the error to this share
+_WINNING_SHARE = 0.98  # a later, more flexible candidate must cut the error to this share
 # An SVM's cost grows with the square of the steps, and its accuracy hardly at all beyond this.
 _MOST_SVM_STEPS = 8000
 
@@ -84,10 +84,10 @@ def tune(examples: Examples, rows: np.ndarray, family: str, augmentation: Augmen
     changes = {"n_estimators": _TUNING_TREES} if family == "rf" else {}
     errors_deg, excess = [[] for _ in recipes], []
     for fitted, held_out in folds:
-        lesson, features = augmentation.lesson(examples, fitted), examples.features[held_out]
-        excess.append(Ranges.of(lesson[0]).excess(features))
+        training, tests = augmentation.training_steps(examples, fitted), examples.features[held_out]
+        excess.append(Ranges.of(training[0]).excess(tests))
         for recipe, own in zip(recipes, errors_deg, strict=True):
-            predicted_deg = recipe.fit(*lesson, seed, **changes).predict(features)[:, 0]
+            predicted_deg = recipe.fit(*training, seed, **changes).predict(tests)[:, 0]
             own.append(predicted_deg - examples.fsa_deg[held_out])
 
     best, *others = (
@@ -95,7 +95,7 @@ def tune(examples: Examples, rows: np.ndarray, family: str, augmentation: Augmen
         for recipe, own in zip(recipes, errors_deg, strict=True)
     )
     for other in others:
-        if other.rmse_deg < _WORTHWHILE * best.rmse_deg:
+        if other.rmse_deg < _WINNING_SHARE * best.rmse_deg:
             best = other
     return best
 

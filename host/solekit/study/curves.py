@@ -1,4 +1,4 @@
-"""The paper's Figure 1, and the differences that are too small to see in it."""
+"""Figure 1 of Schranz et al. 2024, and the differences that are too small to see in it."""
 
 from collections.abc import Sequence
 from functools import partial

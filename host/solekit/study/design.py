@@ -10,7 +10,7 @@ from solekit.study.protocol import Protocol
 # An SVM's time grows with the square of its rows, which augmenting multiplies by up to six.
 MOST_TRAINING_STEPS = 50_000
 
-# The paper's numbers of participants: all, its second table's, and where its curves level off.
+# Participants in Schranz et al.: all, those of their Table 2, and where their curves level off.
 _ALL, _FEW, _MANY, _PLATEAU = 24, (6, 10), (20, 24), 15
 
 
@@ -36,8 +36,8 @@ class Experiment:
 class Design:
     experiments: list[Experiment]
     counts: list[int]  # of participants; the last is all that every fold can offer
-    few: list[int]  # the counts that the paper's Table 2 would cover
-    many: list[int]  # and its Table 1
+    few: list[int]  # the counts that Table 2 of Schranz et al. would cover
+    many: list[int]  # and their Table 1
     by_runner: list[Split]
     by_step: list[Split]  # ungrouped: a runner's steps are on both sides
 

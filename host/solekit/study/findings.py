@@ -1,10 +1,11 @@
-"""The paper's findings, each as a difference between two errors that a study can measure too."""
+"""The findings of Schranz et al. 2024, each as a difference of errors that a study can measure."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from solekit.strike.bootstrap import Estimate
 from solekit.study.protocol import NONE
-from solekit.study.results import Estimate, Study
+from solekit.study.results import Study
 
 
 class Cell(NamedTuple):
@@ -17,11 +18,11 @@ class Claim(NamedTuple):
     text: str
     cell: Cell
     baseline: Cell
-    paper_deg: float  # cell minus baseline, from Tables 1 and 2 and the discussion
+    published_deg: float  # cell minus baseline, from Tables 1 and 2 and the discussion
 
 
-def _against_none(text: str, cell: Cell, paper_deg: float) -> Claim:
-    return Claim(text, cell, cell._replace(augmentation=NONE), paper_deg)
+def _against_none(text: str, cell: Cell, published_deg: float) -> Claim:
+    return Claim(text, cell, cell._replace(augmentation=NONE), published_deg)
 
 
 CLAIMS = (
@@ -60,19 +61,17 @@ class Finding:
     def verdict(self) -> str:
         low, high = self.change.interval
         if low <= 0 <= high:
-            return "unclear" if low <= self.claim.paper_deg <= high else "not found"
-        return "held" if self.change.value * self.claim.paper_deg > 0 else "reversed"
+            return "unclear" if low <= self.claim.published_deg <= high else "not found"
+        return "held" if self.change.value * self.claim.published_deg > 0 else "reversed"
 
 
 def check_findings(study: Study) -> list[Finding]:
-    """Those of the paper's findings whose augmenters and models are in the study."""
+    """The published findings whose augmenters and models are in the study."""
     protocol = study.protocol
 
     def was_run(cell: Cell) -> bool:
-        return cell.augmentation in protocol.augmentations and cell.model in (
-            None,
-            *protocol.models,
-        )
+        models = (None, *protocol.models)
+        return cell.augmentation in protocol.augmentations and cell.model in models
 
     def rmse(cell: Cell) -> Estimate:
         counts = study.design.many if cell.table == "many" else study.design.few

@@ -1,14 +1,15 @@
-"""A study's report: the paper's Figure 1 and its two tables, with intervals."""
+"""A study's report: Figure 1 and the two tables of Schranz et al. 2024, with intervals."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from solekit.pages import Headline, Section, Table, render_page
+from solekit.strike.bootstrap import RESAMPLES, Estimate
 from solekit.study.curves import curves
 from solekit.study.findings import check_findings
 from solekit.study.protocol import NONE
-from solekit.study.results import RESAMPLES, Estimate, Study
+from solekit.study.results import Study
 from solekit.study.wording import caveats, participants
 
 
@@ -18,7 +19,7 @@ def study_page(study: Study) -> str:
         Section("Error by number of participants", curves(study)),
         Section(f"Table 1. Training on {participants(design.many)}", [_table(study, design.many)]),
         Section(f"Table 2. Training on {participants(design.few)}", [_table(study, design.few)]),
-        Section("The paper's findings, on these data", [_findings(study)]),
+        Section("The findings of Schranz et al., on these data", [_findings(study)]),
         Section("Grouped and ungrouped validation", _forest(study)),
         Section("Method", _method(study)),
     ]
@@ -67,15 +68,20 @@ def _table(study: Study, counts: Sequence[int]) -> Table:
 
 def _findings(study: Study) -> Table:
     rows = [
-        [found.claim.text, found.verdict, f"{found.claim.paper_deg:+.2f}", _signed(found.change)]
+        [
+            found.claim.text,
+            found.verdict,
+            f"{found.claim.published_deg:+.2f}",
+            _signed(found.change),
+        ]
         for found in check_findings(study)
     ]
     return Table(
-        ["Finding", "Verdict", "In the paper", "Here"],
+        ["Finding", "Verdict", "Published", "Here"],
         rows,
-        "Changes of RMSE in degrees, averaged over the models unless one is named. The paper's "
-        "are from other runners and insoles. A finding is unclear if its interval includes both "
-        "zero and the paper's figure, and not found if it includes only zero.",
+        "Changes of RMSE in degrees, averaged over the models unless one is named. The published "
+        "ones are from other runners and insoles. A finding is unclear if its interval includes "
+        "both zero and the published figure, and not found if it includes only zero.",
         text_columns=2,
     )
 

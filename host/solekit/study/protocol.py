@@ -26,7 +26,7 @@ class Protocol:
     name: str
     folds: int
     trials: int
-    inner_folds: int | None  # None tunes on the test folds themselves, as the paper does
+    inner_folds: int | None  # None tunes on the test folds themselves, as Schranz et al. do
     steps_per_runner: int | None  # to train and tune on; None takes all. Testing always does.
     draws: int  # of training runners, for each count and fold; one unlucky draw can double an error
     every_count: bool = False  # of participants, rather than four

@@ -7,32 +7,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from solekit.strike.bootstrap import Estimate, pooled_rmse, resample_runners
 from solekit.strike.examples import Examples
 from solekit.study.design import Design
 from solekit.study.procedures import Errors, Outcome
 from solekit.study.protocol import Pair, Protocol
-
-RESAMPLES = 2000
-
-
-@dataclass(frozen=True, eq=False)
-class Estimate:
-    """A figure in degrees. All share their resamples of runners, so differences are paired."""
-
-    draws: np.ndarray  # on the runners as they are, and then on each resample
-
-    @property
-    def value(self) -> float:
-        return float(self.draws[0])
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        """The 95% percentile interval."""
-        low, high = np.percentile(self.draws[1:], [2.5, 97.5]).tolist()
-        return low, high
-
-    def __sub__(self, other: "Estimate") -> "Estimate":
-        return Estimate(self.draws - other.draws)
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +32,7 @@ class Study:
     def pooled_rmse(self, folds: Sequence[Errors]) -> Estimate:
         """The RMSE of all the folds' test steps together."""
         squared = [sum(fold.get(name, 0) for fold in folds) for name in self.steps]
-        return Estimate(np.sqrt(self._weights @ squared / (self._weights @ [*self.steps.values()])))
+        return pooled_rmse(self._resamples, squared, [*self.steps.values()])
 
     def results(self) -> pd.DataFrame:
         """One row for each pair, number of participants and fold."""
@@ -91,9 +70,5 @@ class Study:
         }
 
     @cached_property
-    def _weights(self) -> np.ndarray:
-        """How often each runner counts: once in the first row, then as in each resample."""
-        runners = len(self.steps)
-        rng = np.random.default_rng(self.protocol.seed)
-        resamples = rng.multinomial(runners, np.full(runners, 1 / runners), RESAMPLES)
-        return np.vstack([np.ones(runners), resamples])
+    def _resamples(self) -> np.ndarray:
+        return resample_runners(len(self.steps), self.protocol.seed)

@@ -13,8 +13,8 @@ from solekit.outputs import staged_folder
 from solekit.progress import Progress, silent
 from solekit.strike.examples import AnyDataset, gather_examples
 from solekit.study.design import Design, design_study
+from solekit.study.duration import Countdown, forecast_s
 from solekit.study.journal import open_journal
-from solekit.study.pace import Countdown, forecast_s
 from solekit.study.page import study_page
 from solekit.study.procedures import tune_and_test, validate_forest
 from solekit.study.protocol import DEFAULT, Protocol

@@ -33,7 +33,7 @@ def run_procedures(
 ) -> list[Any]:
     """Each procedure's result. `on_fit` is told of every fit whether the journal had it.
 
-    The procedures take turns, so slow and quick fits stay mixed and the pace foretells the end.
+    The procedures take turns, so slow and quick fits stay mixed and the time left can be told.
     """
     waiting: deque[tuple[_Job, Fit]] = deque()
     running: dict[Future[np.ndarray], tuple[_Job, Fit]] = {}

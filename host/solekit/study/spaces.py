@@ -1,4 +1,4 @@
-"""The settings that are searched. The paper gives none, so these ranges are our own."""
+"""The settings that are searched. Schranz et al. give none, so these ranges are our own."""
 
 from collections.abc import Mapping
 from typing import Any

@@ -14,8 +14,8 @@ def caveats(protocol: Protocol) -> list[str]:
     notes = []
     if not protocol.inner_folds:
         notes.append(
-            "The tuning sees the test folds, as in the paper. So these errors are optimistic, "
-            "and most so for the methods with the most settings."
+            "The tuning sees the test folds, as in Schranz et al. So these errors are "
+            "optimistic, and most so for the methods with the most settings."
         )
     if protocol.name == QUICK.name:
         notes.append("A quick study has few steps and hardly any tuning. Take it as a first look.")

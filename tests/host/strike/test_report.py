@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from solekit.strike.agreement import rmse_interval_deg, tracking
-from solekit.strike.report import training_report
+from solekit.strike.report import rmse_interval_deg, training_report
+from solekit.strike.tracking import tracking
 from solekit.strike.training import train
 from tests.host.strike.made_up import feature_table
 

@@ -8,13 +8,13 @@ from scipy.stats import bootstrap
 
 from solekit.errors import SolekitError
 from solekit.simulation.running import simulate_runners
+from solekit.strike.bootstrap import Estimate
 from solekit.strike.regressors import REGRESSORS
 from solekit.study import run
 from solekit.study.findings import CLAIMS, Finding
 from solekit.study.fit import Fit
 from solekit.study.procedures import tune_and_test
 from solekit.study.protocol import PAPER, Pair
-from solekit.study.results import Estimate
 from solekit.study.run import run_study
 from solekit.study.spaces import settings_of
 from tests.host.study.miniature import NOISE_DEG, SMALL, in_this_process, runners
@@ -163,7 +163,7 @@ def test_signal_and_a_chain_run_on_recordings(tmp_path):
     ],
 )
 def test_a_finding_holds_only_if_its_whole_interval_agrees(draws, verdict):
-    helps = next(claim for claim in CLAIMS if claim.paper_deg < 0)
+    helps = next(claim for claim in CLAIMS if claim.published_deg < 0)
     assert Finding(helps, Estimate(np.array(draws))).verdict == verdict
 
 

@@ -1,11 +1,9 @@
-"""Where a model's error comes from: between runners, and within each."""
+"""How well a model follows the changes of angle within one runner."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-
-_RESAMPLES = 2000
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,12 +24,3 @@ def tracking(predicted_deg: np.ndarray, fsa_deg: np.ndarray, foot: np.ndarray) -
     angles = pd.DataFrame({"measured": fsa_deg, "predicted": predicted_deg})
     changes = angles - angles.groupby(foot).transform("mean")
     return Tracking(changes["measured"].to_numpy(), changes["predicted"].to_numpy())
-
-
-def rmse_interval_deg(errors_deg: np.ndarray, runner: np.ndarray) -> tuple[float, float]:
-    """A 95% bootstrap interval. It resamples runners, as one runner's steps err together."""
-    _, index = np.unique(runner, return_inverse=True)
-    squares, steps = np.bincount(index, errors_deg**2), np.bincount(index)
-    drawn = np.random.default_rng(0).integers(len(steps), size=(_RESAMPLES, len(steps)))
-    low, high = np.quantile(squares[drawn].sum(axis=1) / steps[drawn].sum(axis=1), (0.025, 0.975))
-    return float(np.sqrt(low)), float(np.sqrt(high))

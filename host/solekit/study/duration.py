@@ -1,4 +1,4 @@
-"""How long a study will take: foretold from a few timed fits, and then from its own pace."""
+"""How long a study will take: estimated from a few timed fits, and then from those it has done."""
 
 import time
 import timeit
@@ -47,7 +47,7 @@ def _time_fit(model: str, rows: np.ndarray, examples: Examples, bounds: np.ndarr
 
 @dataclass
 class Countdown:
-    """Reports each fit with the time left. Fits from the journal say nothing about the pace."""
+    """Reports each fit with the time left. Fits from the journal take no time, so do not count."""
 
     total: int
     progress: Progress
@@ -63,11 +63,11 @@ class Countdown:
             self.first_fit_s = time.monotonic()
         else:
             each_s = (time.monotonic() - self.first_fit_s) / (self.fitted - 1)
-            activity = f"Fitting, about {spoken(each_s * (self.total - done))} left"
+            activity = f"Fitting, about {in_words(each_s * (self.total - done))} left"
         self.progress(activity, done, self.total)
 
 
-def spoken(duration_s: float) -> str:
+def in_words(duration_s: float) -> str:
     for unit, unit_s in (("days", 86_400), ("hours", 3600), ("minutes", 60)):
         if duration_s >= 2 * unit_s:
             return f"{duration_s / unit_s:.0f} {unit}"

@@ -1,14 +1,13 @@
-"""What one fit may learn from: some of the real steps, and the rows that are made from them."""
+"""The steps that one fit trains on: some real ones, and those that are made from them."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from solekit.augment import make_augmenter, needs_copies
+from solekit.augment.base import Steps
 from solekit.gait.feature_sets import feature_bounds
 from solekit.strike.examples import Examples
-
-Lesson = tuple[np.ndarray, np.ndarray]  # features and angles
 
 NONE = "none"
 AUTO = "auto"  # every perturbed copy, of which some land steeper
@@ -27,7 +26,7 @@ class Augmentation:
         needed = self.name == AUTO or (self.name != NONE and needs_copies(self.name))
         return _SIGNAL_COPIES if needed else 0
 
-    def lesson(self, examples: Examples, rows: np.ndarray) -> Lesson:
+    def training_steps(self, examples: Examples, rows: np.ndarray) -> Steps:
         features, fsa_deg = examples.features[rows], examples.fsa_deg[rows]
         if self.name == NONE:
             return features, fsa_deg
