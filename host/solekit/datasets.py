@@ -49,8 +49,11 @@ class FeatureTable:
     origin: Origin
 
 
+AnyDataset = Dataset | FeatureTable | str | Path
+
+
 def read_dataset(
-    path: str | Path,
+    path: AnyDataset,
     *,
     features: Sequence[str] = (),
     layout: Layout | str | Path | None = None,
@@ -61,6 +64,8 @@ def read_dataset(
 
     `layout`, `columns` and `rate_hz` are passed to `read_insole` for each recording.
     """
+    if not isinstance(path, str | Path):
+        return path
     path = Path(path)
     if not path.is_dir():
         if not path.exists():

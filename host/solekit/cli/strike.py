@@ -11,7 +11,7 @@ from solekit.errors import SolekitError
 
 if TYPE_CHECKING:
     from solekit.strike import StrikeModel
-    from solekit.strike.examples import AnyDataset, Examples
+    from solekit.strike.examples import Examples
     from solekit.strike.scores import Score
     from solekit.strike.training import Training
 
@@ -77,7 +77,7 @@ def train(
     _require_distinct(dataset, output, report)
     with staged_file(output) as model_file, staged_file(report) as page, progress_bar() as progress:
         trained = training.train(
-            _open(dataset, layout, columns, rate_hz),
+            dataset,
             model=model,
             features=features,
             augment=augment,
@@ -85,6 +85,9 @@ def train(
             max_bytes=max_bytes,
             distil=distil,
             seed=seed,
+            layout=layout,
+            columns=columns,
+            rate_hz=rate_hz,
             progress=progress,
         )
         trained.model.save(model_file)
@@ -117,17 +120,18 @@ def evaluate(
 
     Example: solekit evaluate strike.model other-runners
     """
-    from solekit.strike import evaluation, load_model
+    from solekit.strike import evaluation
 
-    loaded, data = load_model(model), _open(dataset, layout, columns, rate_hz)
     with progress_bar() as progress:
-        found = evaluation.evaluate(loaded, data, progress=progress)
-    lines = [_examples_text(found.examples), f"RMSE {found.score.rmse_deg:.2f} deg"]
+        found = evaluation.evaluate(
+            model, dataset, layout=layout, columns=columns, rate_hz=rate_hz, progress=progress
+        )
+    lines = [found.examples.describe(), f"RMSE {found.score.rmse_deg:.2f} deg"]
     lines += _score_lines(found.score)
     if found.is_training_data:
         lines.append(
             "The model was fitted to these very steps. "
-            f"On unseen runners its RMSE was {loaded.about.validation.rmse_deg:.2f} deg."
+            f"On unseen runners its RMSE was {found.model.about.validation.rmse_deg:.2f} deg."
         )
     result = {
         **found.score.model_dump(),
@@ -151,12 +155,13 @@ def adapt(
 
     Example: solekit adapt starter my-steps -o mine.model
     """
-    from solekit.strike import adaptation, load_model
+    from solekit.strike import adaptation
 
     _require_distinct(dataset, output)
-    loaded, data = load_model(model), _open(dataset, layout, columns, rate_hz)
     with progress_bar() as progress:
-        adapted = adaptation.adapt(loaded, data, progress=progress)
+        adapted = adaptation.adapt(
+            model, dataset, layout=layout, columns=columns, rate_hz=rate_hz, progress=progress
+        )
     adapted.save(output)
     result = {**adapted.about.adaptations[-1].model_dump(), "hash": adapted.hash}
     show(result, f"{_adaptation_text(adapted)}\nWrote {output}", as_json=as_json)
@@ -165,7 +170,7 @@ def adapt(
 def training_text(trained: "Training") -> str:
     about, validation = trained.model.about, trained.model.about.validation
     lines = [
-        _examples_text(trained.examples),
+        trained.examples.describe(),
         f"Model {about.family}, features {about.features}, augmentation {about.augment}. "
         f"On unseen runners, in {validation.folds} folds:",
         "                 RMSE, deg   bytes, at most",
@@ -175,17 +180,6 @@ def training_text(trained: "Training") -> str:
         *_score_lines(validation),
     ]
     return "\n".join(lines)
-
-
-def _open(
-    dataset: Path, layout: str | None, columns: str | None, rate_hz: float | None
-) -> "AnyDataset":
-    """A CSV is left to be read once its features are known, so that they are checked too."""
-    from solekit.datasets import read_dataset
-
-    if not dataset.is_dir():
-        return dataset
-    return read_dataset(dataset, layout=layout, columns=columns, rate_hz=rate_hz)
 
 
 def _require_distinct(*paths: Path) -> None:
@@ -198,7 +192,7 @@ def _require_distinct(*paths: Path) -> None:
 def _adaptation_text(adapted: "StrikeModel") -> str:
     latest = adapted.about.adaptations[-1]
     return (
-        f"{latest.steps:,} steps{_origin_text(latest.origin)}. RMSE {latest.rmse_before_deg:.2f} "
+        f"{latest.steps:,} steps, from {latest.origin} insoles. RMSE {latest.rmse_before_deg:.2f} "
         f"deg before, and {latest.rmse_deg:.2f} deg after, on stretches of them held out in turn.\n"
         "Another day or another style can err more."
     )
@@ -211,19 +205,6 @@ def _score_lines(score: "Score") -> list[str]:
         f"Class right {score.class_accuracy:.1%}. Recall: {recall}",
         f"Inside the 90% interval {score.coverage:.1%}. Unfamiliar {score.unfamiliar:.1%}",
     ]
-
-
-def _examples_text(examples: "Examples") -> str:
-    runners = len(set(examples.runner))
-    return (
-        f"{len(examples.fsa_deg):,} steps of {runners} runner{'s' * (runners != 1)}"
-        f"{_origin_text(examples.origin)}. "
-        f"Unmatched: {examples.unmatched_labels} labels, {examples.unlabelled_steps} steps."
-    )
-
-
-def _origin_text(origin: str) -> str:
-    return "" if origin == "recorded" else f", from {origin} insoles"
 
 
 def _provenance(examples: "Examples") -> dict[str, object]:

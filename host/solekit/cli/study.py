@@ -1,7 +1,5 @@
 """`solekit study`."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -61,41 +59,32 @@ def study(
     """
     if quick and paper:
         raise SolekitError("--quick and --paper are two sizes of study. Give only one.")
-    from solekit.datasets import read_dataset
-    from solekit.gait.feature_sets import feature_names
     from solekit.study.protocol import DEFAULT, PAPER, QUICK
     from solekit.study.run import run_study
 
-    changes = {
-        "augmentations": _names(augment),
-        "models": _names(model),
-        "folds": folds,
-        "trials": trials,
-        "steps_per_runner": steps_per_runner,
-    }
-    protocol = replace(
-        PAPER if paper else QUICK if quick else DEFAULT,
+    protocol = (PAPER if paper else QUICK if quick else DEFAULT).changed(
+        augmentations=augment,
+        models=model,
         features=features,
+        folds=folds,
+        trials=trials,
+        steps_per_runner=steps_per_runner,
         seed=seed,
-        **{name: value for name, value in changes.items() if value},
     )
-    names = feature_names(features)
-    data = read_dataset(dataset, features=names, layout=layout, columns=columns, rate_hz=rate_hz)
     with progress_bar(log_every_s=20) as progress:
         done = run_study(
-            data,
+            dataset,
             output,
             protocol,
             jobs=jobs,
             scheduler=scheduler,
             announce=_announce,
+            layout=layout,
+            columns=columns,
+            rate_hz=rate_hz,
             progress=progress,
         )
     show(_result(done, output), _text(done, output), as_json=as_json)
-
-
-def _names(lists: Sequence[str] | None) -> list[str]:
-    return [name for names in lists or () for name in names.split(",")]
 
 
 def _announce(fits: int, cores: int, duration_s: float) -> None:
@@ -136,14 +125,8 @@ def _result(done: "Study", output: Path) -> dict[str, object]:
 def _text(done: "Study", output: Path) -> str:
     from solekit.study.wording import caveats, participants
 
-    protocol, origin = done.protocol, done.examples.origin
-    source = "" if origin == "recorded" else f", from {origin} insoles"
+    protocol, lines = done.protocol, [done.examples.describe()]
     width = max(map(len, protocol.augmentations))
-    lines = [f"{len(done.examples.fsa_deg):,} steps of {len(done.steps)} runners{source}."]
-    if done.examples.unmatched_labels:
-        lines.append(
-            f"Left out for want of features: {done.examples.unmatched_labels} of the labels."
-        )
     for counts in (done.design.many, done.design.few):
         lines.append(f"\nRMSE in degrees on unseen runners, from {participants(counts)}:")
         lines.append(f"  {'':{width}}" + "".join(f"{m:>7}" for m in (*protocol.models, "mean")))

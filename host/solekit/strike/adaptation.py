@@ -1,14 +1,19 @@
 """Adjusting a model to one runner or one insole, from a few labelled steps."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
 import numpy as np
 
+from solekit.datasets import AnyDataset, read_dataset
 from solekit.errors import SolekitError
+from solekit.layouts import Layout
 from solekit.model_file import StoredModel, typical_rows
 from solekit.progress import Progress, silent
 from solekit.strike.assembly import corrected_angle, with_confidence
 from solekit.strike.confidence import covering_deg
-from solekit.strike.examples import AnyDataset, Examples, gather_examples
-from solekit.strike.model import Adaptation, StrikeModel
+from solekit.strike.examples import Examples, gather_examples
+from solekit.strike.model import Adaptation, StrikeModel, load_model
 from solekit.strike.scores import rmse
 from solekit_codegen.description import Affine
 
@@ -20,9 +25,21 @@ _ONE_STYLE_SD_DEG = 2.0
 _PRIOR_STEPS = 20
 
 
-def adapt(model: StrikeModel, dataset: AnyDataset, *, progress: Progress = silent) -> StrikeModel:
+def adapt(
+    model: StrikeModel | str | Path,
+    dataset: AnyDataset,
+    *,
+    layout: Layout | str | Path | None = None,
+    columns: str | Sequence[str] | None = None,
+    rate_hz: float | None = None,
+    progress: Progress = silent,
+) -> StrikeModel:
     """The model plus a linear correction. Its last `about.adaptations` says how that did."""
+    model = load_model(model)
     about = model.about
+    dataset = read_dataset(
+        dataset, features=about.feature_names, layout=layout, columns=columns, rate_hz=rate_hz
+    )
     examples = gather_examples(
         dataset, features=about.features, rate_hz=about.rate_hz, progress=progress
     )

@@ -1,28 +1,46 @@
 """Scoring a model on a data set."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
+from solekit.datasets import AnyDataset, read_dataset
+from solekit.layouts import Layout
 from solekit.progress import Progress, silent
-from solekit.strike.examples import AnyDataset, Examples, gather_examples
-from solekit.strike.model import StrikeModel
+from solekit.strike.examples import Examples, gather_examples
+from solekit.strike.model import StrikeModel, load_model
 from solekit.strike.scores import Score, score
 
 
 @dataclass(frozen=True, eq=False)
 class Evaluation:
+    model: StrikeModel
     score: Score
     examples: Examples
     outputs: np.ndarray  # steps x `OUTPUTS`
     is_training_data: bool  # if so, the score says nothing about new steps
 
 
-def evaluate(model: StrikeModel, dataset: AnyDataset, *, progress: Progress = silent) -> Evaluation:
+def evaluate(
+    model: StrikeModel | str | Path,
+    dataset: AnyDataset,
+    *,
+    layout: Layout | str | Path | None = None,
+    columns: str | Sequence[str] | None = None,
+    rate_hz: float | None = None,
+    progress: Progress = silent,
+) -> Evaluation:
+    model = load_model(model)
     about = model.about
+    dataset = read_dataset(
+        dataset, features=about.feature_names, layout=layout, columns=columns, rate_hz=rate_hz
+    )
     examples = gather_examples(
         dataset, features=about.features, rate_hz=about.rate_hz, progress=progress
     )
     outputs = model.regressor.predict(examples.features)
     seen = examples.hash in {about.data_hash, *(past.data_hash for past in about.adaptations)}
-    return Evaluation(score(outputs, examples.fsa_deg, examples.runner), examples, outputs, seen)
+    found = score(outputs, examples.fsa_deg, examples.runner)
+    return Evaluation(model, found, examples, outputs, seen)

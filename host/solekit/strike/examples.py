@@ -2,12 +2,11 @@
 
 import hashlib
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from solekit.datasets import Dataset, FeatureTable, read_dataset
+from solekit.datasets import AnyDataset, FeatureTable, read_dataset
 from solekit.errors import SolekitError
 from solekit.gait.angles import require_zones
 from solekit.gait.detection import detect_steps
@@ -18,8 +17,6 @@ from solekit.progress import Progress, silent
 from solekit.recordings import Origin
 from solekit.strike.copies import Copies, copy_steps
 from solekit.strike.matching import MATCH_WITHIN_S, UNMATCHED, match_labels
-
-AnyDataset = Dataset | FeatureTable | str | Path
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +38,14 @@ class Examples:
     def hash(self) -> str:
         return hashlib.sha256(self.features.tobytes() + self.fsa_deg.tobytes()).hexdigest()[:16]
 
+    def describe(self) -> str:
+        runners = len(set(self.runner))
+        source = "" if self.origin == "recorded" else f", from {self.origin} insoles"
+        return (
+            f"{len(self.fsa_deg):,} steps of {runners} runner{'s' * (runners != 1)}{source}. "
+            f"Unmatched: {self.unmatched_labels} labels, {self.unlabelled_steps} steps."
+        )
+
 
 def gather_examples(
     dataset: AnyDataset,
@@ -58,8 +63,7 @@ def gather_examples(
     some of those land at a steeper angle than their step did.
     """
     names = feature_names(features)
-    if isinstance(dataset, str | Path):
-        dataset = read_dataset(dataset, features=names)
+    dataset = read_dataset(dataset, features=names)
     if isinstance(dataset, FeatureTable):
         if signal_copies:
             raise SolekitError(

@@ -1,6 +1,7 @@
 """Tuning, validating and fitting a foot strike angle model."""
 
 import warnings
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,15 +11,16 @@ from joblib import cpu_count
 from sklearn.exceptions import ConvergenceWarning
 from threadpoolctl import threadpool_limits
 
-from solekit.datasets import Dataset, FeatureTable, read_dataset
+from solekit.datasets import AnyDataset, Dataset, FeatureTable, read_dataset
 from solekit.errors import SolekitError
 from solekit.gait.feature_sets import feature_names
+from solekit.layouts import Layout
 from solekit.model_file import StoredModel
 from solekit.progress import Progress, silent
 from solekit.strike.assembly import with_confidence
 from solekit.strike.augmentation import AUTO, NONE, Augmentation
 from solekit.strike.confidence import Confidence, Ranges
-from solekit.strike.examples import AnyDataset, Examples, gather_examples
+from solekit.strike.examples import Examples, gather_examples
 from solekit.strike.model import OUTPUTS, AboutStrike, StrikeModel, Validation, compiler_inputs
 from solekit.strike.scores import rmse, score
 from solekit.strike.shrinking import Shrinker, board_bytes
@@ -94,6 +96,9 @@ def train(
     max_bytes: int = DEFAULT_MAX_BYTES,
     distil: bool = False,
     seed: int = 0,
+    layout: Layout | str | Path | None = None,
+    columns: str | Sequence[str] | None = None,
+    rate_hz: float | None = None,
     progress: Progress = silent,
 ) -> Training:
     """Fit a model of at most `max_bytes` on the board, and validate it by runner.
@@ -103,7 +108,7 @@ def train(
     """
     if model not in CANDIDATES:
         raise SolekitError(f"No model is called '{model}'. Use {', '.join(CANDIDATES)}.")
-    opened = read_dataset(dataset) if isinstance(dataset, str | Path) else dataset
+    opened = read_dataset(dataset, layout=layout, columns=columns, rate_hz=rate_hz)
     features = _choose_features(opened, features=features, early=early)
     if augment == AUTO and (model != "auto" or isinstance(opened, FeatureTable)):
         augment = NONE

@@ -39,11 +39,14 @@ class Protocol:
     def pairs(self) -> list[Pair]:
         return [Pair(name, model) for name in self.augmentations for model in self.models]
 
+    def changed(self, **changes: object) -> "Protocol":
+        """The same, apart from those `changes` that are not None."""
+        return replace(self, **{key: value for key, value in changes.items() if value is not None})
+
     def checked(self) -> "Protocol":
         """The same with each name spelt one way, and `none` first, as all are compared with it."""
-        names = [name.strip().lower() for name in self.augmentations]
+        names, models = _names(self.augmentations), _names(self.models)
         chains = ["+".join(stage_names(name)) for name in names if name != NONE]
-        models = [model.strip().lower() for model in self.models]
         for model in models or [""]:
             if model not in MODELS:
                 raise SolekitError(f"The study has no model '{model}'. Use {', '.join(MODELS)}.")
@@ -52,6 +55,10 @@ class Protocol:
             augmentations=tuple(dict.fromkeys([NONE, *chains])),
             models=tuple(dict.fromkeys(models)),
         )
+
+
+def _names(lists: Sequence[str]) -> list[str]:
+    return [name.strip().lower() for names in lists for name in names.split(",")]
 
 
 DEFAULT = Protocol(name="default", folds=5, trials=10, inner_folds=3, steps_per_runner=40, draws=5)

@@ -1,17 +1,19 @@
 """A whole study: from a data set to `results.csv` and a report."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from solekit.augment import MAX_RATIO
+from solekit.datasets import AnyDataset, read_dataset
 from solekit.errors import SolekitError
 from solekit.files.tables import write_table
-from solekit.gait.feature_sets import feature_bounds
+from solekit.gait.feature_sets import feature_bounds, feature_names
+from solekit.layouts import Layout
 from solekit.outputs import staged_folder
 from solekit.progress import Progress, silent
-from solekit.strike.examples import AnyDataset, gather_examples
+from solekit.strike.examples import gather_examples
 from solekit.study.design import Design, design_study
 from solekit.study.duration import Countdown, forecast_s
 from solekit.study.journal import open_journal
@@ -31,6 +33,9 @@ def run_study(
     jobs: int | None = None,
     scheduler: str | None = None,
     announce: Callable[[int, int, float], None] | None = None,
+    layout: Layout | str | Path | None = None,
+    columns: str | Sequence[str] | None = None,
+    rate_hz: float | None = None,
     progress: Progress = silent,
 ) -> Study:
     """Run a study on `jobs` cores (by default all), or on the Dask cluster at `scheduler`.
@@ -41,9 +46,9 @@ def run_study(
     protocol, output = protocol.checked(), Path(output)
     if output.is_file():
         raise SolekitError(f"{output} is a file. Give the name of a folder to write into.")
-    bounds = feature_bounds(protocol.features)
+    bounds, names = feature_bounds(protocol.features), feature_names(protocol.features)
     examples = gather_examples(
-        dataset,
+        read_dataset(dataset, features=names, layout=layout, columns=columns, rate_hz=rate_hz),
         features=protocol.features,
         signal_copies=MAX_RATIO * any("signal" in pair.stages for pair in protocol.pairs),
         seed=protocol.seed,
