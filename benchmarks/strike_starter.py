@@ -30,7 +30,7 @@ def main(running: Path) -> None:
         simulated = gather_examples(folder, features=features)
     about = trained.about.model_copy(update={"credit": CREDIT})
     starter = StoredModel(about, trained.regressor, compiler_inputs(simulated.features, features))
-    starter.save(STARTER_FILE)
+    STARTER_FILE.write_bytes(starter.to_bytes())
     print(f"Wrote {STARTER_FILE}, RMSE {about.validation.rmse_deg:.2f} deg on unseen runners")
 
 

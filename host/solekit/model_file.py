@@ -7,9 +7,11 @@ the old meaning; any other change needs a new VERSION and a migration here.
 import hashlib
 import io
 import json
+import math
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Generic, TypeVar
@@ -23,7 +25,10 @@ from solekit_codegen import CodegenError, Model, from_stored, to_stored
 
 FORMAT = "solekit-model"
 VERSION = 1
-MAX_UNPACKED_BYTES = 1 << 30
+MAX_UNPACKED_BYTES = 128_000_000  # 100 full trees on 7,000 steps take 25 MB
+MAX_HEADER_BYTES = 4_000_000
+MAX_NUMBERS = 16_000_000
+MAX_ARRAYS = 10_000
 TYPICAL_ROWS = 400
 
 About = TypeVar("About", bound=BaseModel, covariant=True)
@@ -67,8 +72,10 @@ class StoredModel(Generic[About]):
                 archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
         return file.getvalue()
 
-    def save(self, path: str | Path) -> None:
-        with staged_file(path) as staged:
+    def save(self, path: str | Path, *, force: bool = False) -> None:
+        """Write the file. Only `force` replaces anything but an earlier model of this kind."""
+        kind = type(self.about).model_fields["kind"].default
+        with staged_file(path, f"{kind} model", force=force) as staged:
             staged.write_bytes(self.to_bytes())
 
 
@@ -82,8 +89,11 @@ def typical_rows(inputs: np.ndarray) -> np.ndarray:
 def read_model(path: str | Path, *kinds: type[About]) -> StoredModel[About]:
     """Open a model file, which must be of one of the `kinds`."""
     if Path(path).is_dir():
-        raise SolekitError(f"{path} is a folder. Give a model file.")
-    return parse_model(Path(path).read_bytes(), *kinds, name=str(path))
+        raise SolekitError(f"{path} is a folder.", "Give a model file.")
+    if not Path(path).exists():
+        raise SolekitError(f"There is no model file {path}.", "Check its name.")
+    with Path(path).open("rb") as file:  # a wrong file may be huge
+        return parse_model(file.read(MAX_UNPACKED_BYTES + 1), *kinds, name=str(path))
 
 
 def parse_model(content: bytes, *kinds: type[About], name: str) -> StoredModel[About]:
@@ -91,21 +101,22 @@ def parse_model(content: bytes, *kinds: type[About], name: str) -> StoredModel[A
     damaged = f"{name} is damaged, or is not a solekit model file"
     cure = "Restore it from a copy, or make it again."
     try:
-        header, arrays = _unpack(content)
+        header, arrays = _unpack(content, name)
         if header["format"] != FORMAT:
             raise ValueError("it has another format")
         if header["version"] > VERSION:
-            raise SolekitError(f"{name} was made by a later solekit. Update solekit to open it.")
+            raise SolekitError(f"{name} was made by a later solekit.", "Update solekit.")
         about = _choose(kinds, header["about"]["kind"], name).model_validate(header["about"])
         regressor = from_stored(header["regressor"], arrays)
         typical_inputs = arrays["typical_inputs"]
-        regressor.predict(typical_inputs[:1])
+        if not len(regressor.predict(typical_inputs[:1])):
+            raise ValueError("it has no typical inputs")
     except ValidationError as error:
         raise SolekitError(f"{damaged} ({explain_invalid(error).problem[:-1]}).", cure) from None
     except KeyError as missing:
-        raise SolekitError(f"{damaged} (it lacks {missing}). {cure}") from None
+        raise SolekitError(f"{damaged} (it lacks {missing}).", cure) from None
     except _DAMAGE as error:
-        raise SolekitError(f"{damaged} ({error}). {cure}") from None
+        raise SolekitError(f"{damaged} ({error}).", cure) from None
     extra = {key[6:]: array for key, array in arrays.items() if key.startswith("extra.")}
     return StoredModel(about, regressor, typical_inputs, extra)
 
@@ -116,6 +127,8 @@ _DAMAGE = (
     zlib.error,
     CodegenError,
     EOFError,
+    IndexError,
+    OverflowError,
     OSError,
     RuntimeError,
     TypeError,
@@ -123,16 +136,56 @@ _DAMAGE = (
 )
 
 
-def _unpack(content: bytes) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+def _unpack(content: bytes, name: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+    """The header and the arrays. No size that the file claims is believed."""
+    _limit(len(content), MAX_UNPACKED_BYTES, "bytes", name)
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise ValueError("it unpacks to more than 1 GB")
-        members = {name: archive.read(name) for name in archive.namelist()}
+        listed = archive.infolist()
+        _limit(len(listed), MAX_ARRAYS, "arrays", name)
+        _limit(sum(member.file_size for member in listed), MAX_UNPACKED_BYTES, "bytes", name)
+        members = {member.filename: _unzip(archive, member) for member in listed}
+    _limit(len(members["model.json"]), MAX_HEADER_BYTES, "bytes of description", name)
     header = json.loads(members.pop("model.json"))
-    return header, {
-        name.removesuffix(".npy"): np.load(io.BytesIO(member), allow_pickle=False)
-        for name, member in members.items()
-    }
+    arrays = {key.removesuffix(".npy"): _array(member) for key, member in members.items()}
+    # Each use of an array becomes a copy of it.
+    uses = Counter(_array_names(header["regressor"]))
+    numbers = sum(array.size * max(uses[key], 1) for key, array in arrays.items())
+    _limit(numbers, MAX_NUMBERS, "numbers", name)
+    return header, arrays
+
+
+def _limit(found: int, most: int, unit: str, name: str) -> None:
+    if found > most:
+        raise SolekitError(
+            f"{name} holds more than {most:,} {unit}, which is the limit for a model file.",
+            "Check that it is the right file, or train a smaller model.",
+        )
+
+
+def _unzip(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ValueError("it is not compressed with deflate")  # the others unpack without a bound
+    with archive.open(member) as stream:
+        return stream.read(member.file_size + 1)
+
+
+def _array(npy: bytes) -> np.ndarray:
+    """`np.load` alone makes room for whatever shape the header claims."""
+    stream = io.BytesIO(npy)
+    np.lib.format.read_magic(stream)
+    shape, _, dtype = np.lib.format.read_array_header_1_0(stream)
+    held_bytes = len(npy) - stream.tell()
+    if dtype.kind not in "biuf" or math.prod(shape) * dtype.itemsize != held_bytes:
+        raise ValueError(f"an array claims the shape {shape}, and has {held_bytes:,} bytes")
+    return np.load(io.BytesIO(npy), allow_pickle=False)
+
+
+def _array_names(part: object) -> Iterator[str]:
+    if isinstance(part, dict) and "array" in part:
+        yield part["array"]
+    elif isinstance(part, dict | list):
+        for inner in part.values() if isinstance(part, dict) else part:
+            yield from _array_names(inner)
 
 
 def _choose(kinds: tuple[type[About], ...], found: str, name: str) -> type[About]:
