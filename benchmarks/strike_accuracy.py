@@ -23,7 +23,8 @@ from solekit.strike.adaptation import adapt
 from solekit.strike.evaluation import evaluate
 from solekit.strike.examples import gather_examples
 from solekit.strike.scores import rmse
-from solekit.strike.training import Training, train
+from solekit.strike.trained import Training
+from solekit.strike.training import train
 
 COMPARED: Mapping[str, Mapping[str, Any]] = {
     "Default": {},

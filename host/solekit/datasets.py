@@ -12,13 +12,14 @@ from solekit.errors import SolekitError
 from solekit.files.names import listed, recording_name
 from solekit.files.tables import read_table, write_table
 from solekit.formats import read_insole, write_insole
-from solekit.formats.description import Description, read_description, write_description
+from solekit.formats.description import FILE_NAME, Description, read_description, write_description
 from solekit.layouts import Layout
-from solekit.outputs import staged_folder
+from solekit.outputs import staged_additions
 from solekit.recordings import SIDE_WORDS, InsoleRecording, Origin
 
 LABEL_COLUMNS = ("runner", "recording", "side", "contact_time_s", "fsa_deg")
 MAX_FSA_DEG = 90
+TABLE_FILES = ("labels.csv", "runners.csv", FILE_NAME)
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +35,8 @@ class Dataset:
     files: Mapping[str, Path]
     """The file of each recording that has labels."""
     reader: Callable[[Path], InsoleRecording] = read_insole
+    sources: Sequence[Path] = ()
+    """The files and folders that it is read from, which no result may replace."""
 
     def recording(self, name: str) -> InsoleRecording:
         """Read one recording. Nothing is cached, so a large data set never fills the memory."""
@@ -47,6 +50,7 @@ class FeatureTable:
     name: str
     rows: pd.DataFrame
     origin: Origin
+    sources: Sequence[Path] = ()
 
 
 AnyDataset = Dataset | FeatureTable | str | Path
@@ -60,9 +64,16 @@ def read_dataset(
     columns: str | Sequence[str] | None = None,
     rate_hz: float | None = None,
 ) -> Dataset | FeatureTable:
-    """Read a data set's folder, or a CSV that must have the columns `features`.
+    """Open a data set. Its recordings are read later, one by one.
 
-    `layout`, `columns` and `rate_hz` are passed to `read_insole` for each recording.
+    Args:
+        path: A folder with `labels.csv` and `recordings/`, or a CSV of ready features. A data set
+            that is open already is passed through.
+        features: The columns that such a CSV must have.
+        layout, columns, rate_hz: Given to `read_insole` for each recording.
+
+    Returns:
+        A `Dataset` for a folder, or a `FeatureTable` for a CSV.
     """
     if not isinstance(path, str | Path):
         return path
@@ -72,7 +83,8 @@ def read_dataset(
             raise SolekitError(f"There is no data set {path}. Give a folder, or a CSV of features.")
         rows = read_table(path, text=["runner"], numbers=["fsa_deg", *features])
         rows = _with_angles(path, rows).reset_index(drop=True)
-        return FeatureTable(recording_name(path), rows, read_description(path.parent).origin)
+        origin, sources = read_description(path.parent).origin, [path, path.parent / FILE_NAME]
+        return FeatureTable(recording_name(path), rows, origin, sources)
 
     if not (path / "labels.csv").is_file() or not (path / "recordings").is_dir():
         raise SolekitError(
@@ -81,6 +93,7 @@ def read_dataset(
         )
     labels = _read_labels(path / "labels.csv")
     runners_csv = path / "runners.csv"
+    layout_file = [Path(layout)] if isinstance(layout, str | Path) else []
     return Dataset(
         name=path.resolve().name,
         labels=labels.reset_index(drop=True),
@@ -88,6 +101,7 @@ def read_dataset(
         origin=read_description(path).origin,
         files=_recording_files(path, labels),
         reader=partial(read_insole, layout=layout, columns=columns, rate_hz=rate_hz),
+        sources=[path / name for name in (*TABLE_FILES, "recordings")] + layout_file,
     )
 
 
@@ -97,9 +111,10 @@ def write_dataset(
     recordings: Iterable[InsoleRecording],
     *,
     runners: pd.DataFrame | None = None,
+    force: bool = False,
 ) -> None:
     """Write a data set. Its origin and its layout are those of the recordings."""
-    with staged_folder(path) as folder:
+    with staged_additions(path, "data set", names=["labels.csv"], force=force) as folder:
         layouts, origins = [], set()
         for recording in recordings:
             write_insole(folder / "recordings" / f"{recording.name}.csv.gz", recording)

@@ -9,7 +9,7 @@ from solekit.align.study import align_lab
 from solekit.board.flashing import flash
 from solekit.board.parity import Parity, check
 from solekit.board.ports import NoVirtualBoardError, connect
-from solekit.datasets import Dataset, read_dataset
+from solekit.datasets import TABLE_FILES, Dataset, read_dataset
 from solekit.outputs import staged_folder
 from solekit.pages import Headline, Section, Table, render_page
 from solekit.progress import Progress, silent
@@ -18,12 +18,17 @@ from solekit.runs.report import report_runs
 from solekit.simulation.lab import simulate_lab
 from solekit.simulation.running import simulate_runners
 from solekit.strike import predict_steps
-from solekit.strike.report import training_report
-from solekit.strike.training import Training, train
+from solekit.strike.trained import Training
+from solekit.strike.training import train
 
 # A rearfoot striker is told to land flatter, and keeps some of it.
 _PHASES = {"before": "extreme_rearfoot", "feedback": "midfoot", "after": "rearfoot"}
 _SHOWN = ["condition", "strike", "fsa_deg", "true_deg"]
+_FILES = [
+    *("report.html", "strike.model", "strike.html", "lab/lab.toml", "lab/P01/*.c3d"),
+    *(f"{folder}/{name}" for folder in ("runners", "new-runner") for name in TABLE_FILES),
+    *("aligned/report.html", "aligned/results.csv", "aligned/aligners/P01_*_auto.model"),
+]
 _BAND = Band(0, 10, relative=False)
 
 
@@ -37,13 +42,29 @@ class Demo:
     report: Path
 
 
-def run_demo(folder: str | Path, *, seed: int = 0, progress: Progress = silent) -> Demo:
-    """Simulate, train both kinds of model, flash a virtual board, check it, and write a report."""
-    with staged_folder(folder) as staged:
+def run_demo(
+    folder: str | Path = "solekit-demo",
+    *,
+    seed: int = 0,
+    force: bool = False,
+    progress: Progress = silent,
+) -> Demo:
+    """Simulate, train both kinds of model, flash a virtual board, check it, and write a report.
+
+    Args:
+        folder: Where the data, the models and the reports go.
+        seed: Of every random choice.
+        force: Replace files that solekit did not write, or that were edited since.
+        progress: Told how far the work has come.
+
+    Returns:
+        The training, some steps of a new runner, the aligners' errors, the board's parity, and
+        the path of the report.
+    """
+    with staged_folder(folder, "demo", names=_FILES, force=force) as staged:
         simulate_runners(staged / "runners", seed=seed, runners=12, progress=progress)
-        training = train(staged / "runners", seed=seed, progress=progress)
-        training.model.save(staged / "strike.model")
-        (staged / "strike.html").write_text(training_report(training), encoding="utf-8")
+        model, page = staged / "strike.model", staged / "strike.html"
+        training = train(staged / "runners", model, report=page, seed=seed, progress=progress)
 
         simulate_runners(staged / "new-runner", seed=seed + 1, runners=1, duration_s=30)
         new_runner = read_dataset(staged / "new-runner")

@@ -9,8 +9,8 @@ under any name or link. A result appears whole or not at all.
     with result as path:
         write_records(path, steps)
 
-- `kind` names the result in a message, as in "x.csv is not a table of steps that solekit wrote".
-  It is stored, so it never changes.
+- `kind` names the result in a message, as in "x.csv exists, and is not a table of steps that
+  solekit remembers writing". It is stored, so it never changes.
 - `inputs` are the command's arguments as they came: whatever is no existing path is passed over.
   A folder stands for the files in it, apart from earlier results of this kind.
 - Calling a function here checks. Entering the `with` makes the scratch folder, and leaving it
@@ -128,7 +128,8 @@ class _Rule:
     def _objection(self, name: str, written: Written) -> str | None:
         if not written.knows(name, self.kind):
             article = "an" if self.kind[0] in "aeiou" else "a"
-            return f"is not {'part of ' * self.is_folder}{article} {self.kind} that solekit wrote"
+            what = f"{'part of ' * self.is_folder}{article} {self.kind}"
+            return f"exists, and is not {what} that solekit remembers writing"
         if not written.is_unchanged(name, self.kind):
             return "was changed after solekit wrote it"
         return None if (self.folder / name).stat().st_mode & stat.S_IWUSR else "is write-protected"

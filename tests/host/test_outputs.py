@@ -46,7 +46,7 @@ def test_an_earlier_result_is_replaced_also_after_its_folder_moved(tmp_path):
 @pytest.mark.parametrize(
     ("make", "message"),
     [
-        (lambda path: path.write_text("old"), "is not a table that solekit wrote"),
+        (lambda path: path.write_text("old"), "is not a table that solekit remembers"),
         (lambda path: write(path, "old", "model"), "is not a table"),
         (lambda path: (write(path, "odd"), path.write_text("old")), "was changed"),
         (lambda path: (write(path, "old"), path.chmod(0o400)), "write-protected"),
@@ -115,9 +115,9 @@ def test_a_folder_keeps_no_old_results_and_all_else(tmp_path):
 def test_a_folder_is_refused_whole(tmp_path):
     fill(tmp_path, {"a": "1", "b": "1"})
     (tmp_path / "z").write_text("mine")
-    with pytest.raises(SolekitError, match="z is not part of a study"):
+    with pytest.raises(SolekitError, match="z exists, and is not part of a study"):
         staged_folder(tmp_path, "study", names=["[x-z]"])
-    with pytest.raises(SolekitError, match="z is not part of a study"):
+    with pytest.raises(SolekitError, match="z exists, and is not part of a study"):
         fill(tmp_path, {"a": "2", "z": "2"})
     (tmp_path / "b").write_text("edited")
     with pytest.raises(SolekitError, match="b was changed"):

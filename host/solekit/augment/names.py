@@ -61,8 +61,9 @@ def stage_names(name: str) -> list[str]:
         raise SolekitError(f"In {name}, put signal first: it works on the real force curves.")
     if NETWORKS.intersection(stages) and not (find_spec("jax") and find_spec("optax")):
         raise SolekitError(
-            'vae and gan need JAX. Run `pip install ".[generative]"` in the solekit checkout, '
-            "or choose among jit, pm and smote with --augment."
+            "vae and gan need JAX.",
+            'Run `pip install ".[generative]"` in the solekit checkout, '
+            "or choose among jit, pm and smote with `augment`.",
         )
     return stages
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from solekit.cli.output import JsonFlag, SeedOption, progress_bar, show
+from solekit.cli.output import ForceFlag, JsonFlag, SeedOption, progress_bar, show
 from solekit.errors import SolekitError
 
 commands = typer.Typer()
@@ -17,6 +17,7 @@ def demo(
         "solekit-demo"
     ),
     seed: SeedOption = 0,
+    force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Try everything on simulated people: train, align, flash a virtual board, and check it.
@@ -27,7 +28,7 @@ def demo(
     from solekit.demo import run_demo
 
     with progress_bar() as progress:
-        done = run_demo(output, seed=seed, progress=progress)
+        done = run_demo(output, seed=seed, force=force, progress=progress)
     parity, report = done.parity, done.report.resolve()
     errors = ", ".join(f"{name} {mm:.1f} mm" for name, mm in done.alignment_rmse_mm.items())
     paragraphs = [

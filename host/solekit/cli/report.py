@@ -6,10 +6,9 @@ from typing import Annotated
 
 import typer
 
-from solekit.cli.output import JsonFlag, progress_bar, show
+from solekit.cli.output import ForceFlag, JsonFlag, progress_bar, show
 from solekit.cli.reading_options import ColumnsOption, LayoutOption, RateOption
 from solekit.cli.run_options import AbsoluteFlag, BandOption, BaselineOption, ModelOption
-from solekit.errors import SolekitError
 
 commands = typer.Typer()
 
@@ -33,29 +32,31 @@ def report(
     layout: LayoutOption = None,
     columns: ColumnsOption = None,
     rate_hz: RateOption = None,
+    force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Write a page about runs, and a CSV with one row for each runner and phase.
 
     Example: solekit report logs -o report.html
     """
-    from solekit.runs.band import chosen_band
     from solekit.runs.report import report_paths, report_runs
 
-    if clashes := {path.resolve() for path in runs} & {p.resolve() for p in report_paths(output)}:
-        raise SolekitError(f"The report would replace {min(clashes)}. Give another --output.")
     with progress_bar() as progress:
         made = report_runs(
             runs,
+            output,
             model=model,
-            band=chosen_band(band, absolute=absolute, baseline_steps=baseline_steps),
+            band=band,
+            absolute=absolute,
+            baseline_steps=baseline_steps,
             runner=runner,
             layout=layout,
             columns=columns,
             rate_hz=rate_hz,
+            force=force,
             progress=progress,
         )
-    page, table = made.save(output)
+    page, table = report_paths(output)
     result = {
         "report": str(page),
         "csv": str(table),

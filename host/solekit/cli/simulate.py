@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from solekit.cli.output import JsonFlag, SeedOption, progress_bar, show
+from solekit.cli.output import ForceFlag, JsonFlag, SeedOption, progress_bar, show
 
 simulate = typer.Typer(
     help="Write simulated recordings with known truth.\n\nExample: solekit simulate run -o runs",
@@ -26,6 +26,7 @@ def run(
     duration_s: Annotated[float, typer.Option(min=2, max=600, help="Of each recording.")] = 8,
     rate_hz: Annotated[float, typer.Option(min=10, max=2000, help="The insole's rate.")] = 100,
     layout: LayoutName = "two-zone",
+    force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Write a data set: each runner in six strike conditions, with every step's true angle.
@@ -42,6 +43,7 @@ def run(
             duration_s=duration_s,
             rate_hz=rate_hz,
             layout=layout,
+            force=force,
             progress=progress,
         )
     result = {

@@ -5,15 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from solekit.cli.output import JsonFlag, SeedOption, progress_bar, show
+from solekit.cli.output import ForceFlag, JsonFlag, SeedOption, progress_bar, show
 from solekit.cli.reading_options import ColumnsOption, LayoutOption, RateOption
-from solekit.errors import SolekitError
 
 if TYPE_CHECKING:
     from solekit.strike import StrikeModel
     from solekit.strike.examples import Examples
     from solekit.strike.scores import Score
-    from solekit.strike.training import Training
+    from solekit.strike.trained import Training
 
 commands = typer.Typer()
 
@@ -63,21 +62,20 @@ def train(
     layout: LayoutOption = None,
     columns: ColumnsOption = None,
     rate_hz: RateOption = None,
+    force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Tune, validate and fit a foot strike angle model that fits a board.
 
     Example: solekit train my-runners -o strike.model
     """
-    from solekit.outputs import staged_file
     from solekit.strike import training
-    from solekit.strike.report import training_report
 
-    report = report or Path(f"{output}.html")
-    _require_distinct(dataset, output, report)
-    with staged_file(output) as model_file, staged_file(report) as page, progress_bar() as progress:
+    with progress_bar() as progress:
         trained = training.train(
             dataset,
+            output,
+            report=report,
             model=model,
             features=features,
             augment=augment,
@@ -88,10 +86,9 @@ def train(
             layout=layout,
             columns=columns,
             rate_hz=rate_hz,
+            force=force,
             progress=progress,
         )
-        trained.model.save(model_file)
-        page.write_text(training_report(trained), encoding="utf-8")
     about = trained.model.about
     result = {
         **about.validation.model_dump(),
@@ -102,9 +99,9 @@ def train(
         "bytes_at_most": trained.bytes,
         "full_bytes_at_most": trained.full_bytes,
         "hash": trained.model.hash,
-        "report": str(report),
+        "report": str(trained.report),
     }
-    show(result, f"{training_text(trained)}\nWrote {output} and {report}", as_json=as_json)
+    show(result, f"{training_text(trained)}\nWrote {output} and {trained.report}", as_json=as_json)
 
 
 @commands.command()
@@ -149,6 +146,7 @@ def adapt(
     layout: LayoutOption = None,
     columns: ColumnsOption = None,
     rate_hz: RateOption = None,
+    force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Adjust a model to one runner or one insole, from a few labelled steps.
@@ -157,12 +155,17 @@ def adapt(
     """
     from solekit.strike import adaptation
 
-    _require_distinct(dataset, output)
     with progress_bar() as progress:
         adapted = adaptation.adapt(
-            model, dataset, layout=layout, columns=columns, rate_hz=rate_hz, progress=progress
+            model,
+            dataset,
+            output,
+            layout=layout,
+            columns=columns,
+            rate_hz=rate_hz,
+            force=force,
+            progress=progress,
         )
-    adapted.save(output)
     result = {**adapted.about.adaptations[-1].model_dump(), "hash": adapted.hash}
     show(result, f"{_adaptation_text(adapted)}\nWrote {output}", as_json=as_json)
 
@@ -180,13 +183,6 @@ def training_text(trained: "Training") -> str:
         *_score_lines(validation),
     ]
     return "\n".join(lines)
-
-
-def _require_distinct(*paths: Path) -> None:
-    resolved = [path.resolve() for path in paths]
-    for path, place in zip(paths, resolved, strict=True):
-        if resolved.count(place) > 1:
-            raise SolekitError(f"{path} is named twice. Give each output a name of its own.")
 
 
 def _adaptation_text(adapted: "StrikeModel") -> str:

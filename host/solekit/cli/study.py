@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from solekit.cli.output import JsonFlag, SeedOption, progress_bar, show, tell
+from solekit.cli.output import ForceFlag, JsonFlag, SeedOption, progress_bar, show, tell
 from solekit.cli.reading_options import ColumnsOption, LayoutOption, RateOption
 from solekit.cli.strike import DatasetArgument
 from solekit.errors import SolekitError
@@ -49,6 +49,7 @@ def study(
     layout: LayoutOption = None,
     columns: ColumnsOption = None,
     rate_hz: RateOption = None,
+    force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Compare ways to augment training steps, by model and by number of participants.
@@ -82,6 +83,7 @@ def study(
             layout=layout,
             columns=columns,
             rate_hz=rate_hz,
+            force=force,
             progress=progress,
         )
     show(_result(done, output), _text(done, output), as_json=as_json)

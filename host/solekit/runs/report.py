@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -14,13 +15,13 @@ from solekit.files.names import recording_name
 from solekit.files.tables import write_table
 from solekit.formats import read_insole
 from solekit.layouts import Layout
-from solekit.outputs import staged_file
+from solekit.outputs import staged_files
 from solekit.pages import Headline, Section, render_page
 from solekit.pages.page import CAVEATS
 from solekit.progress import Progress, silent
 from solekit.recordings import InsoleRecording
 from solekit.runs import reading
-from solekit.runs.band import Band
+from solekit.runs.band import Band, chosen_band
 from solekit.runs.logs import BoardLog
 from solekit.runs.sections import headlines, sections
 from solekit.runs.step_tables import is_step_table, tabled_runs
@@ -36,6 +37,7 @@ class RunReport:
     headlines: Sequence[Headline]
     sections: Sequence[Section]
     caveats: Sequence[str]  # to be shown with the sections, simulated origins among them
+    inputs: Sequence[object] = ()  # which `save` never replaces
 
     def html(self) -> str:
         runners = self.summary["runner"].unique()
@@ -50,13 +52,12 @@ class RunReport:
             caveats=self.caveats,
         )
 
-    def save(self, path: str | Path) -> tuple[Path, Path]:
+    def save(self, path: str | Path, *, force: bool = False) -> tuple[Path, Path]:
         """Write the page and the CSV, and return their paths: see `report_paths`."""
-        page, table = report_paths(path)
-        with staged_file(page) as staged_page, staged_file(table) as staged_table:
-            staged_page.write_text(self.html(), encoding="utf-8")
-            write_table(staged_table, self.summary)
-        return page, table
+        with _staged(path, self.inputs, force) as (page, table):
+            page.write_text(self.html(), encoding="utf-8")
+            write_table(table, self.summary)
+        return report_paths(path)
 
 
 def report_paths(path: str | Path) -> tuple[Path, Path]:
@@ -67,33 +68,52 @@ def report_paths(path: str | Path) -> tuple[Path, Path]:
     page = Path(path)
     if page.suffix.lower() not in (".html", ".htm"):
         if page.is_file():
-            raise SolekitError(f"{page} is not a page. Give a name that ends in .html.")
+            raise SolekitError(f"{page} is not a page.", "Give a name that ends in .html.")
         page /= "report.html"
     return page, page.with_name(f"{page.stem}_phases.csv")
 
 
 def report_runs(
-    sources: Sequence[RunSource],
+    sources: RunSource | Sequence[RunSource],
+    output: str | Path | None = None,
     *,
     model: StrikeModel | str | Path | None = None,
-    band: Band | None = None,
+    band: Band | tuple[float, float] | None = None,
+    absolute: bool = False,
+    baseline_steps: int | None = None,
     runner: str | None = None,
     layout: Layout | str | Path | None = None,
     columns: str | Sequence[str] | None = None,
     rate_hz: float | None = None,
+    force: bool = False,
     progress: Progress = silent,
 ) -> RunReport:
-    """Report on recordings, logs, folders of downloaded logs, and tables of steps.
+    """Report on runs: the angle over time, its change with feedback, and left against right.
 
     Args:
-        model: Gives a recording's angles; by default the starter model. A log has its own.
-        band: Judges every step anew. Without it, a log is held to the band of its runner's
-            feedback, and a recording to the default `Band`.
+        sources: Recordings, logs, folders of downloaded logs, and tables of steps.
+        output: The page to write, if any. `NAME_phases.csv` goes beside it.
+        model: A model or its file, for a recording's angles; by default the starter. A log has
+            its own angles.
+        band: The lowest and highest angle, by which every step is judged anew. Without it, a log
+            is held to the band of its runner's feedback, and a recording to the default `Band`.
+        absolute: Take the band as angles, not as changes from the runner's first steps.
+        baseline_steps: How many first steps of each foot place the band.
         runner: Makes the recordings the phases of this one runner, each under its own name.
-        layout, columns, rate_hz: As for `read_insole`.
+        layout, columns, rate_hz: Given to `read_insole` for each recording.
+        force: Replace files that solekit did not write, or that were edited since.
+        progress: Told how far the work has come.
+
+    Returns:
+        The `summary`, with a row for each runner and phase, the `caveats`, and a way to `save`.
     """
+    band = chosen_band(band, absolute=absolute, baseline_steps=baseline_steps)
+    distinct, runs = _distinct([sources] if isinstance(sources, RunSource) else sources), []
+    inputs = [*distinct, model, layout]
+    if output:
+        _staged(output, inputs, force)
     read = partial(read_insole, layout=layout, columns=columns, rate_hz=rate_hz)
-    distinct, model, runs = _distinct(sources), load_model(model or starter_model()), []
+    model = load_model(model or starter_model())
     names = Counter(recording_name(source) for source in distinct if isinstance(source, Path))
     for done, source in enumerate(distinct):
         progress("Reading", done, len(distinct))
@@ -126,11 +146,24 @@ def report_runs(
     ]
     steps = gather_steps(runs, band)
     summary = summarise_phases(steps)
-    return RunReport(
+    report = RunReport(
         summary,
         headlines(steps, summary),
         sections(steps, summary, progress),
         list(dict.fromkeys(caveats)),
+        [each for each in inputs if isinstance(each, str | Path)],
+    )
+    if output:
+        report.save(output, force=force)
+    return report
+
+
+def _staged(
+    path: str | Path, inputs: Sequence[object], force: bool
+) -> AbstractContextManager[list[Path]]:
+    page, table = report_paths(path)
+    return staged_files(
+        [(page, "run report"), (table, "table of phases")], inputs=inputs, force=force
     )
 
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from solekit.datasets import write_dataset
-from solekit.errors import SolekitError
-from solekit.formats.description import read_description
+from solekit.datasets import TABLE_FILES, write_dataset
+from solekit.formats.description import FILE_NAME
 from solekit.layouts import Layout, load_layout
+from solekit.outputs import staged_folder
 from solekit.progress import Progress, silent
 from solekit.recordings import SIDES, Foot, InsoleRecording, Side
 from solekit.simulation.cells import cells_of
@@ -30,17 +30,29 @@ def simulate_runners(
     duration_s: float = 8.0,
     rate_hz: float = 100.0,
     layout: Layout | str | Path = "two-zone",
+    force: bool = False,
     progress: Progress = silent,
 ) -> pd.DataFrame:
     """Write a data set in which each runner runs once in each strike condition.
 
-    Returns the labels. The defaults are about the size of the study of Schranz et al. 2024.
-    A runner and their steps depend on the seed alone, whatever the layout and the rate.
+    The defaults are about the size of the study of Schranz et al. 2024.
+
+    Args:
+        folder: Where the data set goes.
+        seed: A runner and their steps depend on this alone, whatever the layout and the rate.
+        runners: How many.
+        duration_s: Of each recording.
+        rate_hz: The insole's sampling rate.
+        layout: The insole: a built-in layout's name, a TOML file, or a `Layout`.
+        force: Replace files that solekit did not write, or that were edited since.
+        progress: Told how far the work has come.
+
+    Returns:
+        The labels: each step's runner, recording, side, time, true angle and condition.
     """
-    if (Path(folder) / "labels.csv").exists() and read_description(
-        Path(folder)
-    ).origin != "simulated":
-        raise SolekitError(f"{folder} holds a data set that is not simulated. Give another folder.")
+    # A new description would pass off somebody's recordings in that folder as simulated.
+    names = [*TABLE_FILES, *([] if (Path(folder) / FILE_NAME).exists() else ["recordings/[!.]*"])]
+    result = staged_folder(folder, "simulated data set", names=names, inputs=[layout], force=force)
     layout = load_layout(layout)
     people: dict[str, Runner] = {}
     bouts = {}
@@ -77,5 +89,6 @@ def simulate_runners(
     ).reset_index(drop=True)
     masses_kg = [round(runner.body_mass_kg, 1) for runner in people.values()]
     table = pd.DataFrame({"runner": list(people), "body_mass_kg": masses_kg})
-    write_dataset(folder, labels, recordings(), runners=table)
+    with result as staged:
+        write_dataset(staged, labels, recordings(), runners=table)
     return labels

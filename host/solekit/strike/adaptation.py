@@ -9,11 +9,12 @@ from solekit.datasets import AnyDataset, read_dataset
 from solekit.errors import SolekitError
 from solekit.layouts import Layout
 from solekit.model_file import StoredModel, typical_rows
+from solekit.outputs import staged_file
 from solekit.progress import Progress, silent
 from solekit.strike.assembly import corrected_angle, with_confidence
 from solekit.strike.confidence import covering_deg
 from solekit.strike.examples import Examples, gather_examples
-from solekit.strike.model import Adaptation, StrikeModel, load_model
+from solekit.strike.model import STARTER_FILE, Adaptation, StrikeModel, load_model
 from solekit.strike.scores import rmse
 from solekit_codegen.description import Affine
 
@@ -28,22 +29,44 @@ _PRIOR_STEPS = 20
 def adapt(
     model: StrikeModel | str | Path,
     dataset: AnyDataset,
+    output: str | Path | None = None,
     *,
     layout: Layout | str | Path | None = None,
     columns: str | Sequence[str] | None = None,
     rate_hz: float | None = None,
+    force: bool = False,
     progress: Progress = silent,
 ) -> StrikeModel:
-    """The model plus a linear correction. Its last `about.adaptations` says how that did."""
+    """Adjust a model to one runner or one insole, by a linear correction.
+
+    Args:
+        model: A model, its file, or "starter".
+        dataset: Five or more labelled steps: a data set's folder, a CSV of ready features, or
+            what `read_dataset` gave.
+        output: The model file to write, if any.
+        layout, columns, rate_hz: Given to `read_insole` for each recording.
+        force: Replace a file that solekit did not write, or that was edited since.
+        progress: Told how far the work has come.
+
+    Returns:
+        The adapted model. The last of its `about.adaptations` has the error before and after.
+    """
+    inputs = [model, STARTER_FILE]
     model = load_model(model)
     about = model.about
     dataset = read_dataset(
         dataset, features=about.feature_names, layout=layout, columns=columns, rate_hz=rate_hz
     )
+    inputs += dataset.sources
+    result = output and staged_file(output, "strike model", inputs=inputs, force=force)
     examples = gather_examples(
         dataset, features=about.features, rate_hz=about.rate_hz, progress=progress
     )
-    return adapt_to(model, examples)
+    adapted = adapt_to(model, examples)
+    if result:
+        with result as path:
+            adapted.save(path)
+    return adapted
 
 
 def adapt_to(model: StrikeModel, examples: Examples) -> StrikeModel:

@@ -32,6 +32,17 @@ def evaluate(
     rate_hz: float | None = None,
     progress: Progress = silent,
 ) -> Evaluation:
+    """Score a model on a data set.
+
+    Args:
+        model: A model, its file, or "starter".
+        dataset: A data set's folder, a CSV of ready features, or what `read_dataset` gave.
+        layout, columns, rate_hz: Given to `read_insole` for each recording.
+        progress: Told how far the work has come.
+
+    Returns:
+        The `score`, with each step's features and the model's outputs for it.
+    """
     model = load_model(model)
     about = model.about
     dataset = read_dataset(

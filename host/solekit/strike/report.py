@@ -16,7 +16,7 @@ from solekit.pages.palette import ACCENT, INK, MUTED, WARNING
 from solekit.strike.bootstrap import pooled_rmse, resample_runners
 from solekit.strike.scores import rmse
 from solekit.strike.tracking import tracking
-from solekit.strike.training import Training
+from solekit.strike.trained import Training
 
 _MOST_NAMED_RUNNERS = 60
 _LONGEST_NAME = 16

@@ -118,6 +118,6 @@ def _require_size(runners: int, training_runners: int, steps: int) -> None:
         )
     if steps > MOST_TRAINING_STEPS:
         raise SolekitError(
-            f"The study would train on {steps:,} steps, and its limit is "
-            f"{MOST_TRAINING_STEPS:,}. Take fewer with --steps-per-runner."
+            f"The study would train on {steps:,} steps, and its limit is {MOST_TRAINING_STEPS:,}.",
+            "Take fewer with `steps_per_runner`.",
         )

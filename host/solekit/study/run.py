@@ -24,6 +24,8 @@ from solekit.study.results import Study
 from solekit.study.schedule import run_procedures
 from solekit.study.workers import cluster_workers, local_workers
 
+_FILES = ("results.csv", "settings.csv", "report.html")
+
 
 def run_study(
     dataset: AnyDataset,
@@ -36,19 +38,32 @@ def run_study(
     layout: Layout | str | Path | None = None,
     columns: str | Sequence[str] | None = None,
     rate_hz: float | None = None,
+    force: bool = False,
     progress: Progress = silent,
 ) -> Study:
-    """Run a study on `jobs` cores (by default all), or on the Dask cluster at `scheduler`.
+    """Compare ways to augment training steps, by model and by number of participants.
 
-    Fits that an earlier run left in `output` are not done again. Before the work starts,
-    `announce` is called with the number of fits, the cores, and the seconds it should all take.
+    Args:
+        dataset: A data set's folder, a CSV of ready features, or what `read_dataset` gave.
+        output: The folder to write. Fits that an earlier run left there are not done again.
+        protocol: `DEFAULT`, `QUICK` or `PAPER` from `solekit.study.protocol`, or a `changed` one.
+        jobs: The cores to use. By default all.
+        scheduler: The address of a Dask cluster to use instead.
+        announce: Called before the work starts, with the number of fits, the cores, and the
+            seconds that it should all take.
+        layout, columns, rate_hz: Given to `read_insole` for each recording.
+        force: Replace files that solekit did not write, or that were edited since.
+        progress: Told how far the work has come.
+
+    Returns:
+        Every error, as `results()` and as `rmse(...)` with intervals.
     """
     protocol, output = protocol.checked(), Path(output)
-    if output.is_file():
-        raise SolekitError(f"{output} is a file. Give the name of a folder to write into.")
     bounds, names = feature_bounds(protocol.features), feature_names(protocol.features)
+    dataset = read_dataset(dataset, features=names, layout=layout, columns=columns, rate_hz=rate_hz)
+    result = staged_folder(output, "study", names=_FILES, inputs=dataset.sources, force=force)
     examples = gather_examples(
-        read_dataset(dataset, features=names, layout=layout, columns=columns, rate_hz=rate_hz),
+        dataset,
         features=protocol.features,
         signal_copies=MAX_RATIO * any("signal" in pair.stages for pair in protocol.pairs),
         seed=protocol.seed,
@@ -82,7 +97,7 @@ def run_study(
         )
 
     study = Study(protocol, examples, design, outcomes, by_runner, by_step)
-    with staged_folder(output) as folder:
+    with result as folder:
         write_table(folder / "results.csv", study.results().round(6))
         write_table(folder / "settings.csv", study.settings())
         (folder / "report.html").write_text(study_page(study), encoding="utf-8")

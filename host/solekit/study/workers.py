@@ -42,7 +42,7 @@ def local_workers(jobs: int | None = None) -> Iterator[Workers]:
         yield Workers(executor, cores, 2 * cores)
     except BrokenExecutor:
         raise SolekitError(
-            f"A worker was killed. If memory ran out, lower --jobs. {_RESUME}"
+            "A worker was killed.", f"If memory ran out, lower `jobs`. {_RESUME}"
         ) from None
     finally:
         executor.shutdown(kill_workers=True)
@@ -58,7 +58,7 @@ def _prepare_process() -> None:
 def cluster_workers(address: str) -> Iterator[Workers]:
     if not find_spec("distributed"):
         raise SolekitError(
-            '--scheduler needs Dask. Run `pip install ".[cluster]"` in the solekit checkout.'
+            "`scheduler` needs Dask.", 'Run `pip install ".[cluster]"` in the solekit checkout.'
         )
     from distributed import Client, KilledWorker
     from distributed.client import ClosedClientError

@@ -72,6 +72,6 @@ def test_a_lab_is_seeded_and_its_files_hold_the_truth(solekit, tmp_path):
 )
 def test_real_data_are_never_overwritten(simulate, name, tmp_path):
     (tmp_path / name).write_text("measured")
-    with pytest.raises(SolekitError, match="not simulated"):
+    with pytest.raises(SolekitError, match="simulated"):
         simulate(tmp_path)
     assert contents(tmp_path) == {Path(name): b"measured"}

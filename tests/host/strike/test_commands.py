@@ -69,7 +69,7 @@ def test_a_bad_table_names_its_fault_and_leaves_nothing(text, message, tmp_path)
 
 def test_the_data_set_is_not_overwritten(tmp_path):
     (table := tmp_path / "steps.csv").write_text(CSV)
-    with pytest.raises(SolekitError, match="named twice"):
+    with pytest.raises(SolekitError, match="among the inputs"):
         run("train", table, "-o", table)
     assert table.read_text() == CSV
 

@@ -1,0 +1,26 @@
+"""What a training gives."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from solekit.strike.examples import Examples
+from solekit.strike.model import StrikeModel
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    runners: frozenset[str]
+    model: StrikeModel  # made without them
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    model: StrikeModel
+    examples: Examples
+    folds: tuple[Fold, ...]
+    held_out: np.ndarray  # each step's `OUTPUTS`, from the fold that did not see its runner
+    bytes: int  # on the board at most, under the tuned back ends
+    full_bytes: int
+    report: Path | None = None  # if one was written
