@@ -40,6 +40,12 @@ def shared_data(unavailable):
 
 
 @pytest.fixture(scope="session")
+def cases(shared_data):
+    """Small inputs beside the public data, each of which stands for a kind of fault."""
+    return shared_data.parent / "cases"
+
+
+@pytest.fixture(scope="session")
 def solekit():
     """Run the command line as a user does, and return the finished process."""
 

@@ -69,6 +69,8 @@ class InsoleRecording:
     calibrated: bool = True
     """False for a log of raw counts, whose `force_n` then holds those counts."""
     channels: Mapping[str, Channel] = field(default_factory=dict)
+    repairs: tuple[str, ...] = ()
+    """A sentence for each thing that the reader had to put right."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ import pytest
 
 from solekit.datasets import read_dataset
 from solekit.errors import SolekitError
-from solekit.gait.detection import detect_steps
+from solekit.gait.detection import firmware_steps
 from solekit.gait.feature_sets import feature_names
 from solekit.layouts import built_in_layout
 from solekit.recordings import Foot, InsoleRecording
@@ -29,7 +29,7 @@ def recording(time_s, force_n, rate_hz=100):
 
 
 def steps_of(force_n):
-    return detect_steps(recording(TIME_S, force_n))
+    return firmware_steps(recording(TIME_S, force_n))
 
 
 def during(start_s, end_s):
@@ -51,13 +51,13 @@ def test_contact_is_where_the_force_crosses_50_n():
 @pytest.mark.parametrize("rate_hz", [200, 300, 480, 1000])
 def test_faster_input_gives_the_same_steps(rate_hz):
     time_s = np.arange(28 * rate_hz) / rate_hz
-    fast = detect_steps(recording(time_s, run_forces(time_s), rate_hz))
+    fast = firmware_steps(recording(time_s, run_forces(time_s), rate_hz))
     assert fast[TEN].to_numpy() == pytest.approx(steps_of(CLEAN)[TEN].to_numpy(), abs=0.005)
 
 
 def test_slower_input_is_refused_for_a_faster_model():
     with pytest.raises(SolekitError, match="50 Hz, too slowly for a model of 100 Hz"):
-        detect_steps(recording(TIME_S[::2], CLEAN[::2], 50), rate_hz=100)
+        firmware_steps(recording(TIME_S[::2], CLEAN[::2], 50), rate_hz=100)
 
 
 @pytest.mark.parametrize(
@@ -96,7 +96,7 @@ def test_a_knock_is_no_step_and_a_dip_splits_none():
 
 def test_steps_cut_by_either_end_are_left_out():
     inside = during(0.4, 27.05)
-    steps = detect_steps(recording(TIME_S[inside], CLEAN[inside]))
+    steps = firmware_steps(recording(TIME_S[inside], CLEAN[inside]))
     assert steps["contact_time_s"].to_numpy() == pytest.approx(LANDINGS_S[1:-2], abs=0.01)
 
 
@@ -121,7 +121,7 @@ def test_a_dropout_is_reported_and_makes_no_step(start_s, end_s, quality):
 def test_times_stay_true_across_a_pause_of_hours():
     time_s = TIME_S + 7200 * (TIME_S > 14.1)
     expected_s = LANDINGS_S + 7200 * (LANDINGS_S > 14.1)
-    found_s = detect_steps(recording(time_s, CLEAN))["contact_time_s"].to_numpy()
+    found_s = firmware_steps(recording(time_s, CLEAN))["contact_time_s"].to_numpy()
     assert found_s == pytest.approx(expected_s, abs=0.01)
 
 
@@ -133,7 +133,7 @@ def test_standing_is_one_long_contact():
 def test_real_steps_and_their_features_match_the_published_table(shared_data):
     dataset = read_dataset(shared_data / "running")
     found = pd.concat(
-        detect_steps(dataset.recording(name)).assign(recording=name) for name in dataset.files
+        firmware_steps(dataset.recording(name)).assign(recording=name) for name in dataset.files
     )
     published = pd.read_csv(shared_data / "running" / "steps.csv")
     order = ["recording", "side", "contact_time_s"]

@@ -18,10 +18,10 @@ from solekit.board.roles import ANGLE_TOLERANCE_DEG, COP_TOLERANCE_MM, AnyModel,
 from solekit.errors import SolekitError
 from solekit.files.names import listed
 from solekit.formats import read_insole
+from solekit.gait.angles import firmware_angles
 from solekit.gait.streams import runs_fast_enough
 from solekit.progress import Progress, silent
 from solekit.recordings import SIDES, InsoleRecording
-from solekit.strike import predict_steps
 from solekit_device.installation import COP_ROLES, STRIKE_ROLE
 
 _STEP_KEY = ["side", "contact_time_s"]
@@ -169,7 +169,7 @@ def _check_recording(
     # A recording made for alignment is often too slow for an angle, and need not give one.
     strike = models[STRIKE_ROLE]
     if not aligned or runs_fast_enough(recording, strike.about.rate_hz):
-        on_host = predict_steps(recording, strike)
+        on_host = firmware_angles(recording, strike)
         on_board = replay_steps(board, recording, parity.manifest["models"][STRIKE_ROLE])
         steps, mismatched, error_deg = compare_steps(on_host, on_board)
         parity.steps += steps

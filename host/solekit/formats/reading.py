@@ -22,6 +22,7 @@ from solekit.formats import (
 )
 from solekit.formats.contents import Contents, Hints
 from solekit.formats.description import description_for
+from solekit.formats.impossible import without_impossible
 from solekit.formats.text.clock import checked_rate
 from solekit.formats.text.header import find_line
 from solekit.formats.text.number_table import read_number_table
@@ -80,7 +81,7 @@ def read_file(
     if contents.insole is None:
         return contents
     feet = {side: _laid_out(source, foot, hints) for side, foot in contents.insole.feet.items()}
-    return replace(contents, insole=replace(contents.insole, feet=feet))
+    return replace(contents, insole=without_impossible(source, replace(contents.insole, feet=feet)))
 
 
 def read_insole(

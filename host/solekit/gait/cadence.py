@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from solekit.gait.gaits import HOPPING, gait_of
 from solekit.gait.timing import LONGEST_STRIDE_S, symmetry_pct, timing
 from solekit.recordings import SIDES
 
@@ -10,11 +11,14 @@ def with_timing(steps: pd.DataFrame) -> pd.DataFrame:
     """Steps on one clock, in time order, with their cadence and `lasts_s`.
 
     A step lasts until the next landing of either foot. Before a pause, it lasts for its stance.
+    A hop loses its stance, which is no runner's.
     """
     steps = steps.sort_values("contact_time_s", ignore_index=True)
+    steps["gait"] = gait_of(steps)
     until_next_s = -steps["contact_time_s"].diff(-1)
     stance_s = steps["stance_duration_s"].where(steps["quality"] != "long", 0.0)
     return steps.assign(
+        stance_duration_s=steps["stance_duration_s"].mask(steps["gait"] == HOPPING),
         cadence_steps_per_min=timing(steps, [])["cadence_steps_per_min"],
         lasts_s=until_next_s.where(until_next_s <= LONGEST_STRIDE_S / 2, stance_s),
     )

@@ -1,17 +1,19 @@
 """One table of a recording's steps: the firmware's contacts, and all that is measured in them."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
-from solekit.gait.angles import predict_steps
+from solekit.formats import read_insole
+from solekit.gait.angles import steps_with_angles
 from solekit.gait.contacts import SHORTEST_CONTACT_S, plate_contacts, zeroed_plates
 from solekit.gait.counts import on_nominal_scale
 from solekit.gait.detection import detect_steps
 from solekit.gait.feature_sets import feature_names
 from solekit.gait.loading import COP_COLUMNS, FORCE_COLUMNS, loading
-from solekit.gait.timing import SYMMETRY_OF, symmetry, symmetry_pct, timing
+from solekit.gait.timing import SYMMETRY_OF, sound, symmetry, symmetry_pct, timing
 from solekit.layouts import built_in_layout
 from solekit.recordings import SIDES, Floats, Foot, InsoleRecording, PlateRecording
 from solekit.signals import gaps
@@ -20,6 +22,7 @@ if TYPE_CHECKING:
     from solekit.model_file import StoredModel
 
 _DECIMALS = {"_n_per_s": 0, "_n": 2, "_n_s": 2, "_pct": 2, "_min": 2, "_frac": 4, "_s": 6}
+_MARKS = ["fault", "gait"]
 _SUMMARISED = (
     "stance_duration_s",
     "flight_time_s",
@@ -30,14 +33,16 @@ _SUMMARISED = (
 
 
 def measure_steps(
-    recording: InsoleRecording, model: "StoredModel[Any] | None" = None
+    recording: InsoleRecording | str | Path, model: "StoredModel[Any] | None" = None
 ) -> pd.DataFrame:
     """One row a step, in time order, with the model's angle if one is given.
 
     docs/steps.md defines the columns. What cannot be known is NaN.
     """
-    recording = on_nominal_scale(recording)
-    steps = detect_steps(recording) if model is None else predict_steps(recording, model)
+    recording = on_nominal_scale(
+        read_insole(recording) if isinstance(recording, str | Path) else recording
+    )
+    steps = detect_steps(recording) if model is None else steps_with_angles(recording, model)
     feet = recording.feet
     loads = _loads([(foot, steps[steps["side"] == side]) for side, foot in feet.items()])
     dropouts_s = [
@@ -71,6 +76,8 @@ def measure_plate_steps(recording: PlateRecording) -> pd.DataFrame:
             "quality": "ok",
             "baseline_n": 0.0,
             **dict.fromkeys(feature_names("moore"), np.nan),
+            "fault": "",
+            "gait": "",
             "plate": [plate.name for plate in plates],
         }
     )
@@ -81,13 +88,20 @@ def measure_plate_steps(recording: PlateRecording) -> pd.DataFrame:
 
 
 def summarise(steps: pd.DataFrame) -> dict[str, Any]:
-    """Medians over all steps and for each foot, and the symmetry of the feet's medians."""
-    whole = steps[steps["quality"] != "gap"].set_index("side").filter(_SUMMARISED)
+    """Medians of the `sound` steps, in all and for each foot, and the symmetry of the feet's.
+
+    The angles of unfamiliar steps are left out too.
+    """
+    whole = steps[sound(steps)]
+    if "fsa_deg" in whole:
+        whole = whole.assign(fsa_deg=whole["fsa_deg"].mask(whole["unfamiliar"]))
+    whole = whole.set_index("side").filter(_SUMMARISED)
     medians = {side: whole[whole.index == side].median() for side in SIDES}
     asymmetry = symmetry_pct(*(medians[side][list(SYMMETRY_OF)] for side in SIDES))
     return {
         "steps": len(steps),
-        "steps_with_gaps": len(steps) - len(whole),
+        "steps_with_gaps": int((steps["quality"] == "gap").sum()),
+        "steps_left_out": len(steps) - len(whole),
         "median": _plain(whole.median()),
         **{side: _plain(medians[side]) for side in SIDES},
         "symmetry_pct": _plain(asymmetry),
@@ -106,6 +120,7 @@ def _measured(
     measured = steps.join(timing(steps, dropouts_s)).join(loads)
     measured = measured.join(symmetry(measured))
     added = measured.columns.difference(steps.columns)
+    measured = measured[[*measured.columns.drop(_MARKS), *_MARKS]]
     return measured.round(
         {name: next(n for unit, n in _DECIMALS.items() if name.endswith(unit)) for name in added}
     )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from solekit.gait.gaits import HOPPING
 from solekit.recordings import Floats
 
 LONGEST_STRIDE_S = 4.0  # beyond this, the person has stopped
@@ -16,14 +17,19 @@ SYMMETRY_OF = {
 }
 
 
+def sound(steps: pd.DataFrame) -> pd.Series:
+    """Which steps may enter a summary: all but those with a gap or a fault, and hops."""
+    return ~steps["quality"].isin(["gap", "fault"]) & (steps["gait"] != HOPPING)
+
+
 def timing(steps: pd.DataFrame, dropouts_s: Sequence[tuple[Floats, Floats]]) -> pd.DataFrame:
     """Times from each step to the next, for `steps` in time order.
 
     `dropouts_s` has the starts and ends of each foot's gaps in which a whole step could be lost. A
-    time that rests on one of those, or on a step with a gap, is NaN. Steps without a side, as on
-    a treadmill's one belt, are taken to alternate.
+    time that rests on one of those, or on a step that is not `sound`, is NaN. Steps without a
+    side, as on a treadmill's one belt, are taken to alternate.
     """
-    landed_s = steps["contact_time_s"].where(steps["quality"] != "gap")
+    landed_s = steps["contact_time_s"].where(sound(steps))
     stance_s = steps["stance_duration_s"]
 
     def until(next_s: pd.Series) -> pd.Series:

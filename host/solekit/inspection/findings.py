@@ -13,7 +13,8 @@ from solekit.formats import Contents, read_file
 from solekit.gait.contacts import contacts, zeroed
 from solekit.gait.counts import on_nominal_scale
 from solekit.gait.detection import detect_steps
-from solekit.inspection.cells import dead_cells, saturated_cells
+from solekit.gait.faults import dead_cells, saturated_cells
+from solekit.gait.notes import recording_notes
 from solekit.layouts import Layout
 from solekit.progress import Progress, silent
 from solekit.recordings import Foot, InsoleRecording, MarkerRecording, PlateRecording
@@ -95,18 +96,20 @@ def _describe(contents: Contents) -> Findings:
 
 def _add_insole(findings: Findings, insole: InsoleRecording) -> None:
     problems, unit = findings["problems"], "_n" if insole.calibrated else ""
+    problems += recording_notes(insole)
+    scaled = on_nominal_scale(insole)
     try:
-        sides = detect_steps(on_nominal_scale(insole))["side"]
+        steps = detect_steps(scaled)
     except SolekitError as error:
-        sides = None
+        steps = None
         problems.append(str(error))
     findings |= {"calibrated": insole.calibrated, "feet": {}}
     if not insole.calibrated:
         problems.append("The cells have no unit, so steps get times but no forces or angles.")
-    for side, foot in insole.feet.items():
+    for side, foot in scaled.feet.items():
         findings["channels"] += [f"{side}_{cell}{unit}" for cell in foot.layout.cells]
         facts = findings["feet"][side] = _foot(foot, insole)
-        facts["contacts"] = None if sides is None else int((sides == side).sum())
+        facts["contacts"] = None if steps is None else int((steps["side"] == side).sum())
         if facts["dropouts"]:
             problems.append(
                 f"{side}: {facts['missing_samples']} samples are missing, in {facts['dropouts']} "
@@ -118,10 +121,16 @@ def _add_insole(findings: Findings, insole: InsoleRecording) -> None:
             )
         if facts["dead_cells"]:
             problems.append(
-                f"{side}: dead cells, which never change: {listed(facts['dead_cells'])}."
+                f"{side}: dead cells, which never follow the load: {listed(facts['dead_cells'])}."
             )
         if facts["saturated_cells"]:
             problems.append(f"{side}: saturated cells: {listed(facts['saturated_cells'])}.")
+        elif steps is not None and not facts["dead_cells"]:
+            failed = steps[(steps["side"] == side) & (steps["fault"] != "")]
+            problems += [
+                f"{side}: {fault} in {len(times_s)} steps, from {times_s.iloc[0]:.1f} s."
+                for fault, times_s in failed.groupby("fault")["contact_time_s"]
+            ]
     reasons = dict.fromkeys(foot.layout.why_no_zones for foot in insole.feet.values())
     problems += filter(None, reasons)
 
@@ -129,8 +138,6 @@ def _add_insole(findings: Findings, insole: InsoleRecording) -> None:
 def _foot(foot: Foot, insole: InsoleRecording) -> Findings:
     total_n, period_s = foot.total_n, 1 / insole.rate_hz
     present_s = foot.time_s[~np.isnan(total_n)]
-    if not len(present_s):
-        raise SolekitError(f"{insole.name}: no row has all of a foot's cells. Check its columns.")
     before_s, after_s = gaps(foot.time_s, total_n, longer_than_s=1.75 * period_s)
     lost_s = after_s - before_s - period_s
     return {

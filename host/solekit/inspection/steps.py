@@ -12,6 +12,7 @@ from solekit.cropping import cropped
 from solekit.errors import SolekitError
 from solekit.formats.reading import lacking, read_file
 from solekit.gait.contacts import zeroed_plates
+from solekit.gait.notes import recording_notes, step_notes
 from solekit.gait.steps import measure_plate_steps, measure_steps, summarise
 from solekit.layouts import Layout
 from solekit.progress import Progress, silent
@@ -75,6 +76,7 @@ def list_steps(
         assert isinstance(recording, InsoleRecording)
         insole, device = cropped(recording, from_s, to_s), "insole"
         table = measure_steps(insole, model)
+        notes += recording_notes(insole) + step_notes(table)
         notes += filter(None, {foot.layout.why_no_zones for foot in insole.feet.values()})
         if not insole.calibrated:
             notes.append("Only times are given, as the cells have no unit. Newtons end in _n.")

@@ -8,7 +8,7 @@ import numpy as np
 from solekit.errors import SolekitError
 from solekit.files.names import listed
 from solekit.gait.detection import detect_steps
-from solekit.inspection.cells import dead_cells, saturated_cells
+from solekit.gait.faults import dead_cells, saturated_cells
 from solekit.layouts import Layout
 from solekit.live.monitor import Health, Monitor, Setup
 from solekit.recordings import Floats, Foot, InsoleRecording, Side

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from solekit.gait.detection import detect_steps
+from solekit.gait.detection import firmware_steps
 from solekit.gait.feature_sets import feature_names
 from solekit.recordings import InsoleRecording
 from solekit.strike.matching import match_times
@@ -61,7 +61,7 @@ def copy_steps(
         for _ in range(count):
             run = perturb(steepen(real, rng) if steeper else real, rng)
             copy = InsoleRecording(recording.name, run.rate_hz, {side: run.foot})
-            found = detect_steps(copy, rate_hz=rate_hz, features=features)
+            found = firmware_steps(copy, rate_hz=rate_hz, features=features)
             values = found[names].to_numpy()
             paired, partners = match_times(
                 run.strikes.contact_time_s, found["contact_time_s"].to_numpy()

@@ -15,12 +15,12 @@ from tests.host.gait.strides import lose, strides
 @pytest.mark.parametrize("preload_n", [0, 35])
 def test_running_matches_the_closed_forms(preload_n):
     steps = measure_steps(strides(preload_n=preload_n))
-    typical = steps.drop(columns=["side", "quality"]).median()
+    typical = steps.median(numeric_only=True)
     above_50_s = 0.25 * (1 - 2 * np.arcsin(50 / 1600) / np.pi)
     rise_s = (0.25 - above_50_s) / 2 + np.array([0.2, 0.8]) * 0.13 * typical["stance_duration_s"]
     rate_n_per_s = np.diff(1600 * np.sin(np.pi * rise_s / 0.25))[0] / np.diff(rise_s)[0]
     assert steps["side"].tolist() == ["left", "right"] * 10
-    assert typical["stance_duration_s"] == pytest.approx(above_50_s, abs=0.01)
+    assert typical["stance_duration_s"] == pytest.approx(above_50_s, abs=1e-4)
     assert typical["flight_time_s"] == pytest.approx(0.35 - above_50_s, abs=0.01)
     assert typical["double_support_s"] == 0
     assert typical["cadence_steps_per_min"] == pytest.approx(120 / 0.7, abs=0.1)
@@ -91,7 +91,8 @@ def test_a_model_adds_angles_for_many_cells_and_refuses_one_zone(shared_data):
     model = files("solekit.strike") / "starter.model"
     walk = run_json("steps", shared_data / "formats/moticon/walk_fast.txt", "--model", model)
     assert all(step["strike"] in ("midfoot", "rearfoot") for step in walk["rows"])
-    assert walk["median"]["fsa_deg"] > 8  # walkers land on the heel
+    assert np.median([step["fsa_deg"] for step in walk["rows"]]) > 8  # walkers land on the heel
+    assert walk["median"]["fsa_deg"] is None  # but a model of running is not to be trusted there
     with pytest.raises(SolekitError, match="one force for the whole foot"):
         run("steps", shared_data / "formats/loadsol/fixed_1zone_run.txt", "--model", model)
 

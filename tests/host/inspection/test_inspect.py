@@ -5,7 +5,7 @@ import pytest
 
 from solekit.errors import SolekitError
 from solekit.formats import read_insole, write_insole
-from solekit.inspection.cells import dead_cells, saturated_cells
+from solekit.gait.faults import dead_cells, saturated_cells
 from tests.host.formats.command import run, run_json
 from tests.host.gait.strides import lose, strides
 
