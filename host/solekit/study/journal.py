@@ -11,7 +11,6 @@ from pathlib import Path
 import joblib
 import numpy as np
 
-import solekit
 from solekit.errors import SolekitError
 from solekit.strike.examples import Examples
 from solekit.study.fit import Fit
@@ -52,7 +51,7 @@ def open_journal(path: Path, examples: Examples, bounds: np.ndarray) -> Iterator
 
 def _software() -> list[str]:
     """What a fit runs: our source, which a researcher may well edit, and the libraries."""
-    package = Path(solekit.__file__).parent
+    package = Path(__file__).parents[1]
     patterns = ("augment/*.py", "strike/regressors.py", "study/fit.py")
     files = sorted(file for pattern in patterns for file in package.glob(pattern))
     sources = [file.read_text(encoding="utf-8") for file in files]
