@@ -10,6 +10,8 @@ from solekit.recordings import Floats, Foot, InsoleRecording, Side
 # A contact then starts at a sixth of the peak, as such sensors are noisy near zero.
 NOMINAL_PEAK_N = 300.0
 _MOVING_WINDOW_S = 1.0
+_FULL_SCALES = (3.3, 5.0, 255, 1023, 4095, 32_767, 65_535)  # volts, and converters' counts
+_RUNNING, _WALKING = (0.75, 0.6), (0.95, 0.38)  # a stride in seconds, and its share in the air
 
 
 def on_nominal_scale(recording: InsoleRecording) -> InsoleRecording:
@@ -35,15 +37,41 @@ def on_nominal_scale(recording: InsoleRecording) -> InsoleRecording:
 def falls_under_load(foot: Foot, rate_hz: float) -> bool:
     """Whether a foot's counts are highest in the air, as with a sensor below a pull-up resistor.
 
-    In the air they rest at one level, and under load they vary.
+    No one sign is sure, so four vote, each from -1 (they rise) to 1 (they fall).
     """
-    counts = foot.total_n
-    lowest, low, high, highest = np.quantile(
-        counts[_moving(counts, rate_hz)], [0.03, 0.25, 0.75, 0.97]
+    counts = foot.force_n[_moving(foot.total_n, rate_hz)]
+    total = counts.sum(axis=1)
+    lowest, low, high, highest = np.quantile(total, [0.03, 0.25, 0.75, 0.97])
+    if (span := highest - lowest) == 0:
+        return False
+    # In the air the counts rest at one level, and under load they vary.
+    top, bottom = highest - high, low - lowest
+    votes = (bottom - top) / (bottom + top + 0.05 * span)
+    # Each cell spends most of its time unloaded.
+    least, usual, most = np.quantile(counts, [0.03, 0.5, 0.97], axis=0)
+    active = most - least > 0.05 * span / counts.shape[1]
+    votes += np.sum((2 * usual - most - least)[active] / (most - least)[active]) / max(
+        active.sum(), 1
     )
-    # Counts that rise from about zero may rest at the top too, if the converter saturates.
-    least_spread = 0.15 if abs(lowest) < 0.05 * highest else 0.03
-    return bool(low - lowest > max(2 * (highest - high), least_spread * (highest - lowest)))
+    votes += _swing_vote((total - lowest) / span, rate_hz)
+    # An unloaded sensor is an open circuit, which reads one end of the converter's range.
+    full_scale = _FULL_SCALES[np.searchsorted(_FULL_SCALES[:-1], counts.max())]
+    headroom = 1 - most.max() / full_scale
+    votes += int(abs(headroom) < 0.02) - int(abs(least.min()) < 0.02 * full_scale)
+    # A rising sensor levels off just short of the top, and then looks like a falling one.
+    return bool(votes > (2.5 if 0.02 <= headroom < 0.2 else 0.3))
+
+
+def _swing_vote(level: Floats, rate_hz: float) -> float:
+    """Which end of `level`, from 0 to 1, is held for about as long as a swing should last."""
+    clear = np.flatnonzero(np.abs(level - 0.5) > 0.15)
+    rises = clear[1:][np.diff((level[clear] > 0.5).astype(int)) > 0]
+    if len(rises) < 2:
+        return 0.0
+    stride_s = np.median(np.diff(rises)) / rate_hz
+    in_air = np.interp(stride_s, *zip(_RUNNING, _WALKING, strict=True))
+    closer_at_top = abs(np.mean(level < 0.2) - in_air) - abs(np.mean(level > 0.8) - in_air)
+    return float(np.clip(closer_at_top / 0.15, -1, 1))
 
 
 def _moving(counts: Floats, rate_hz: float) -> np.ndarray:
