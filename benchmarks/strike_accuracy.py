@@ -49,7 +49,8 @@ def main(data: Path) -> None:
 
 def validation_table(running: Dataset, formats: Path) -> dict[str, Training]:
     header = "RMSE", "Before shrinking", "Mean recall", "Forefoot recall", "In the interval"
-    _header("Model", *header, "Flagged", "Worst class", "Walking flagged", "CPU, s")
+    flagged = "Flagged", "Worst class", "RMSE with them"
+    _header("Model", *header, *flagged, "Walking flagged", "CPU, s")
     files = [*formats.glob("moticon/walk*"), formats / "pedar" / "walk_size_y_100hz.asc"]
     walks = [read_insole(file) for file in files]
     trained = {}
@@ -66,6 +67,7 @@ def validation_table(running: Dataset, formats: Path) -> dict[str, Training]:
             f"{found.rmse_deg:.2f}",
             f"{found.full_rmse_deg:.2f}",
             *(f"{share:.1%}" for share in (*shares, max(found.unfamiliar_by_class.values()))),
+            f"{found.rmse_with_unfamiliar_deg:.2f}",
             f"{flags.sum()} of {flags.size}",
             f"{spent_s:.0f}",
         )

@@ -41,6 +41,7 @@ def demo(
     ]
     result = {
         "origin": "simulated",
+        "caveat": done.training.model.about.caveat,
         "rmse_deg": done.training.model.about.validation.rmse_deg,
         "steps": done.steps.to_dict("records"),
         "rmse_ap_mm": done.alignment_rmse_mm,

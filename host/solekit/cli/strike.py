@@ -9,7 +9,6 @@ from solekit.cli.output import ForceFlag, JsonFlag, SeedOption, progress_bar, sh
 from solekit.cli.reading_options import ColumnsOption, LayoutOption, RateOption
 
 if TYPE_CHECKING:
-    from solekit.strike import StrikeModel
     from solekit.strike.examples import Examples
     from solekit.strike.scores import Score
     from solekit.strike.trained import Training
@@ -100,6 +99,8 @@ def train(
         "full_bytes_at_most": trained.full_bytes,
         "hash": trained.model.hash,
         "report": str(trained.report),
+        "caveat": about.caveat,
+        "notes": trained.notes,
     }
     show(result, f"{training_text(trained)}\nWrote {output} and {trained.report}", as_json=as_json)
 
@@ -124,16 +125,13 @@ def evaluate(
             model, dataset, layout=layout, columns=columns, rate_hz=rate_hz, progress=progress
         )
     lines = [found.examples.describe(), f"RMSE {found.score.rmse_deg:.2f} deg"]
-    lines += _score_lines(found.score)
-    if found.is_training_data:
-        lines.append(
-            "The model was fitted to these very steps. "
-            f"On unseen runners its RMSE was {found.model.about.validation.rmse_deg:.2f} deg."
-        )
+    lines += _score_lines(found.score) + found.notes
     result = {
         **found.score.model_dump(),
         **_provenance(found.examples),
         "is_training_data": found.is_training_data,
+        "caveat": found.model.about.caveat,
+        "notes": found.notes,
     }
     show(result, "\n".join(lines), as_json=as_json)
 
@@ -166,8 +164,17 @@ def adapt(
             force=force,
             progress=progress,
         )
-    result = {**adapted.about.adaptations[-1].model_dump(), "hash": adapted.hash}
-    show(result, f"{_adaptation_text(adapted)}\nWrote {output}", as_json=as_json)
+    latest, caveat = adapted.about.adaptations[-1], adapted.about.caveat
+    lines = [
+        f"{latest.steps:,} steps, from {latest.origin} insoles. RMSE {latest.rmse_before_deg:.2f} "
+        f"deg before, and {latest.rmse_deg:.2f} deg after, on stretches of them held out in turn.",
+        "Another day or another style can err more.",
+        *latest.notes,
+        *filter(None, [caveat]),
+        f"Wrote {output}",
+    ]
+    result = {**latest.model_dump(), "hash": adapted.hash, "caveat": caveat}
+    show(result, "\n".join(lines), as_json=as_json)
 
 
 def training_text(trained: "Training") -> str:
@@ -181,17 +188,9 @@ def training_text(trained: "Training") -> str:
         f"  for the board  {validation.rmse_deg:9.2f} {trained.bytes:16,}",
         "The sizes hold for any board. `solekit compile` gives one board's, often far less.",
         *_score_lines(validation),
+        *trained.notes,
     ]
     return "\n".join(lines)
-
-
-def _adaptation_text(adapted: "StrikeModel") -> str:
-    latest = adapted.about.adaptations[-1]
-    return (
-        f"{latest.steps:,} steps, from {latest.origin} insoles. RMSE {latest.rmse_before_deg:.2f} "
-        f"deg before, and {latest.rmse_deg:.2f} deg after, on stretches of them held out in turn.\n"
-        "Another day or another style can err more."
-    )
 
 
 def _score_lines(score: "Score") -> list[str]:
@@ -208,4 +207,5 @@ def _provenance(examples: "Examples") -> dict[str, object]:
         "origin": examples.origin,
         "unmatched_labels": examples.unmatched_labels,
         "unlabelled_steps": examples.unlabelled_steps,
+        "faulty_steps": examples.faulty_steps,
     }

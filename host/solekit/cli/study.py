@@ -109,6 +109,7 @@ def _result(done: "Study", output: Path) -> dict[str, object]:
         "steps": len(done.examples.fsa_deg),
         "runners": len(done.steps),
         "unmatched_labels": done.examples.unmatched_labels,
+        "notes": list(done.examples.notes),
         "tables": [
             {
                 "participants": counts,
@@ -127,7 +128,7 @@ def _result(done: "Study", output: Path) -> dict[str, object]:
 def _text(done: "Study", output: Path) -> str:
     from solekit.study.wording import caveats, participants
 
-    protocol, lines = done.protocol, [done.examples.describe()]
+    protocol, lines = done.protocol, [done.examples.describe(), *done.examples.notes]
     width = max(map(len, protocol.augmentations))
     for counts in (done.design.many, done.design.few):
         lines.append(f"\nRMSE in degrees on unseen runners, from {participants(counts)}:")

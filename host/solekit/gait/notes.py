@@ -51,3 +51,9 @@ def step_notes(steps: pd.DataFrame) -> list[str]:
         for reason, marked in reasons.items()
         if marked.any()
     ]
+
+
+def abridged(notes: list[str], most: int = 8) -> list[str]:
+    """The first of many recordings' notes, and how many more there are."""
+    more = [f"There are {len(notes) - most:,} more such notes. `solekit inspect` shows a file's."]
+    return notes[:most] + (more if len(notes) > most else [])

@@ -26,8 +26,8 @@ class Band:
     def __post_init__(self) -> None:
         if not -STEEPEST_DEG <= self.low_deg < self.high_deg <= STEEPEST_DEG:
             raise SolekitError(
-                f"{self.low_deg:g} to {self.high_deg:g} is no band. Give its low end first, and "
-                f"both within {STEEPEST_DEG} degrees of zero."
+                f"{self.low_deg:g} to {self.high_deg:g} is no band.",
+                f"Give its low end first, and both within {STEEPEST_DEG} degrees of zero.",
             )
 
     def coach(self) -> Coach:

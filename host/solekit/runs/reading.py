@@ -8,6 +8,8 @@ import pandas as pd
 
 from solekit.errors import SolekitError
 from solekit.files.source import Source
+from solekit.gait.faults import step_faults
+from solekit.gait.notes import recording_notes
 from solekit.recordings import InsoleRecording
 from solekit.runs.logs import LOG_FILE, BoardLog, parse_log
 from solekit.strike import StrikeModel, predict_steps
@@ -30,6 +32,7 @@ class Run:
     feedback: bool = False
     date: str = ""
     number: int = 0  # of a board's log
+    notes: tuple[str, ...] = ()  # on its recording as a whole
 
 
 def files_in(path: Path) -> list[Path]:
@@ -38,8 +41,8 @@ def files_in(path: Path) -> list[Path]:
         return [path]
     if not (logs := sorted(path.rglob(LOG_FILE))):
         raise SolekitError(
-            f"{path} holds no {LOG_FILE}. Give a folder that `solekit download` wrote, or name "
-            "the recordings themselves."
+            f"{path} holds no {LOG_FILE}.",
+            "Give a folder that `solekit download` wrote, or name the recordings themselves.",
         )
     return logs
 
@@ -66,7 +69,7 @@ def logged_run(log: BoardLog) -> Run:
     return Run(
         runner=session["runner"],
         phase=session["phase"],
-        steps=log.steps,
+        steps=_with_faults(log),
         origin="simulated" if manifest["virtual"] else "recorded",
         caveats=tuple(filter(None, caveats)),
         feedback=session["feedback"],
@@ -75,12 +78,24 @@ def logged_run(log: BoardLog) -> Run:
     )
 
 
+def _with_faults(log: BoardLog) -> pd.DataFrame:
+    """The log's steps. If it has samples too, they show which steps a faulty cell spoilt."""
+    steps = log.steps.assign(fault="")
+    for side, foot in log.samples.feet.items() if log.samples else ():
+        last_s = foot.time_s[-1] - steps["stance_duration_s"]
+        own = (steps["side"] == side) & steps["contact_time_s"].between(foot.time_s[0], last_s)
+        if own.any():
+            steps.loc[own, "fault"] = step_faults(foot, steps[own], calibrated=True)
+    return steps.assign(quality=steps["quality"].mask(steps["fault"] != "", "fault"))
+
+
 def recorded_run(recording: InsoleRecording, model: StrikeModel, runner: str | None) -> Run:
     return Run(
         *runner_and_phase(recording.name, runner),
         steps=predict_steps(recording, model),
         origin=recording.origin,
         caveats=tuple(filter(None, [model.about.caveat])),
+        notes=tuple(f"{recording.name}: {note}" for note in recording_notes(recording)),
     )
 
 

@@ -11,9 +11,10 @@ from pathlib import Path
 import pandas as pd
 
 from solekit.errors import SolekitError
-from solekit.files.names import recording_name
+from solekit.files.names import listed, recording_name
 from solekit.files.tables import write_table
 from solekit.formats import read_insole
+from solekit.gait.notes import abridged, step_notes
 from solekit.layouts import Layout
 from solekit.outputs import staged_files
 from solekit.pages import Headline, Section, render_page
@@ -136,16 +137,21 @@ def report_runs(
     if not runs:
         raise SolekitError(
             "There is no step to report on. A step is 0.1 s above 50 N, with lift-off before and "
-            "after: check the recording with `solekit inspect`, or the board with `solekit doctor`."
+            "after.",
+            "Check the recording with `solekit inspect`, or the board with `solekit doctor`.",
         )
     stepless = sorted(wanted - {(run.runner, run.phase) for run in runs})
+    steps = gather_steps(runs, band)
+    summary = summarise_phases(steps)
     caveats = [
         *(CAVEATS[run.origin] for run in runs if run.origin in CAVEATS),
         *(caveat for run in runs for caveat in run.caveats),
         *(f"Left out, as it has no steps: {runner}, {phase}." for runner, phase in stepless),
+        *abridged([note for run in runs for note in run.notes]),
+        *step_notes(steps),
     ]
-    steps = gather_steps(runs, band)
-    summary = summarise_phases(steps)
+    if len(summary) > 1 and len(faulty := summary[summary["faulty_steps"] > 0]):
+        caveats.append(f"The faults are in {listed(faulty['runner'] + ' ' + faulty['phase'])}.")
     report = RunReport(
         summary,
         headlines(steps, summary),

@@ -21,7 +21,7 @@ _NUMBERS = [*_TIMES, "fsa_deg", "novelty"]
 _LABELS = ["runner", "phase", "date", "part"]  # steps that share these share a clock
 _WORDS: Mapping[str, Sequence[str]] = {
     "side": SIDES,
-    "quality": QUALITY_NAMES,
+    "quality": (*QUALITY_NAMES, "fault"),
     "verdict": records.VERDICT_NAMES,
     "cue": records.CUE_NAMES,
     "origin": get_args(Origin),
@@ -40,6 +40,8 @@ def tabled_runs(path: Path, name: str, runner: str | None) -> Iterator[Run]:
     defaults |= {"origin": "recorded", "caveat": unsaid}
     steps = _read(path)
     steps = steps.assign(**{key: value for key, value in defaults.items() if key not in steps})
+    faults = _as_text(steps.get("fault", steps["quality"])).replace("", "fault")
+    steps["fault"] = faults.where(steps["quality"] == "fault", "")
     clocks = [steps[label].str.casefold() for label in _LABELS]
     for _, part in steps.groupby([*clocks, steps["origin"]], sort=False):
         first = part.iloc[0]

@@ -8,16 +8,18 @@ from typing import Any
 import pandas as pd
 
 from solekit.gait.cadence import median_timing, with_timing
+from solekit.gait.gaits import HOPPING
 from solekit.gait.strike_classes import CLASSES, strike_class
 from solekit.recordings import SIDES
 from solekit.runs.band import BAND_COLUMNS, VERDICT_COLUMNS, Band, judge
 from solekit.runs.reading import Run
+from solekit_device import records
 from solekit_device.wearable.coach import Coach
 
 _JUDGED = ("below", "in_band", "above")
 _MEASURED = ("baseline", *_JUDGED)
 _JUDGED_BY = ["side", "quality", "fsa_deg", "novelty"]
-_KEPT = ["stance_duration_s", "cadence_steps_per_min", "lasts_s"]
+_KEPT = ["stance_duration_s", "cadence_steps_per_min", "lasts_s", "fault", "gait"]
 _LABELS = ("runner", "phase", "date", "origin")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 # A board has no calendar, and its logs' numbers start again after an erase.
@@ -77,6 +79,8 @@ def summarise(steps: pd.DataFrame) -> dict[str, Any]:
         },
         "cues": int((steps["cue"] != "").sum()),
         **median_timing(steps),
+        "faulty_steps": int((steps["fault"] != "").sum()),
+        "caveat": " ".join(filter(None, steps["caveat"].unique())),
     }
 
 
@@ -93,7 +97,7 @@ def _when(run: Run) -> tuple[str, int, int]:
 
 def _runners_steps(runs: Sequence[Run], band: Band | None) -> pd.DataFrame:
     coach = (band or Band()).coach()
-    tables = [with_timing(run.steps) for run in runs]
+    tables = [_without_unsound_angles(with_timing(run.steps)) for run in runs]
     tables = [
         _judged(steps, coach) if band or "verdict" not in steps else steps for steps in tables
     ]
@@ -102,7 +106,9 @@ def _runners_steps(runs: Sequence[Run], band: Band | None) -> pd.DataFrame:
     steps = pd.concat(
         [
             steps[[*_JUDGED_BY, *_KEPT, *VERDICT_COLUMNS]].assign(
-                cue=steps.get("cue", ""), **{label: getattr(run, label) for label in _LABELS}
+                cue=steps.get("cue", ""),
+                caveat=" ".join(run.caveats),
+                **{label: getattr(run, label) for label in _LABELS},
             )
             for run, steps in zip(runs, tables, strict=True)
         ],
@@ -112,6 +118,16 @@ def _runners_steps(runs: Sequence[Run], band: Band | None) -> pd.DataFrame:
         fsa_deg=steps["fsa_deg"].where(steps["verdict"].isin(_MEASURED)),
         running_s=steps["lasts_s"].cumsum() - steps["lasts_s"],
     )
+
+
+def _without_unsound_angles(steps: pd.DataFrame) -> pd.DataFrame:
+    """Take the angles and verdicts from hops and faulty steps, which a board judges like any."""
+    unsound = (steps["fault"] != "") | (steps["gait"] == HOPPING)
+    steps = steps.assign(**{name: steps[name].mask(unsound) for name in ("fsa_deg", "novelty")})
+    if "verdict" in steps:
+        steps.loc[steps["novelty"] > 1, "verdict"] = "unfamiliar"
+        steps.loc[unsound, "verdict"] = records.VERDICT_NAMES[records.UNMEASURED]
+    return steps
 
 
 def _judged_by_feedback_band(

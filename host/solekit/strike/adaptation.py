@@ -77,7 +77,8 @@ def adapt_to(model: StrikeModel, examples: Examples) -> StrikeModel:
             f"The data set has only {len(features)} labelled steps. "
             f"Adapting needs at least {FEWEST_STEPS}, and 20 or more are better."
         )
-    missed_deg = examples.fsa_deg - model.regressor.predict(features)[:, 0]
+    predicted_deg, _, novelty = model.regressor.predict(features).T
+    missed_deg = examples.fsa_deg - predicted_deg
     sd = np.array(about.confidence.ranges.sd)
 
     errors_deg = np.empty(len(features))
@@ -94,12 +95,19 @@ def adapt_to(model: StrikeModel, examples: Examples) -> StrikeModel:
             "half_width_deg": max(about.confidence.half_width_deg, covering_deg(errors_deg)),
         }
     )
+    notes = list(examples.notes)
+    if unfamiliar := (novelty > 1).sum():  # they are what there is to learn from
+        notes.append(
+            f"{unfamiliar:,} of these steps were unfamiliar to the model. They count in both "
+            "errors, as it now takes such steps for running."
+        )
     adaptation = Adaptation(
         origin=examples.origin,
         data_hash=examples.hash,
         steps=len(features),
         rmse_before_deg=rmse(missed_deg, 0),
         rmse_deg=rmse(errors_deg, 0),
+        notes=tuple(notes),
     )
     changes = {"confidence": confidence, "adaptations": (*about.adaptations, adaptation)}
     return StoredModel(

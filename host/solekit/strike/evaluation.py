@@ -22,6 +22,17 @@ class Evaluation:
     outputs: np.ndarray  # steps x `OUTPUTS`
     is_training_data: bool  # if so, the score says nothing about new steps
 
+    @property
+    def notes(self) -> list[str]:
+        """What was left out, and what else must be said with the score."""
+        about, notes = self.model.about, [*self.examples.notes, *self.score.notes]
+        if self.is_training_data:
+            notes.append(
+                "The model was fitted to these very steps. "
+                f"On unseen runners its RMSE was {about.validation.rmse_deg:.2f} deg."
+            )
+        return [*notes, *filter(None, [about.caveat])]
+
 
 def evaluate(
     model: StrikeModel | str | Path,
@@ -41,7 +52,7 @@ def evaluate(
         progress: Told how far the work has come.
 
     Returns:
-        The `score`, with each step's features and the model's outputs for it.
+        The `score` and its `notes`, with each step's features and the model's outputs for it.
     """
     model = load_model(model)
     about = model.about

@@ -1,6 +1,7 @@
 """What a model learns from: the features of each detected step that has a label."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +9,12 @@ import pandas as pd
 
 from solekit.datasets import AnyDataset, FeatureTable, read_dataset
 from solekit.errors import SolekitError
+from solekit.files.names import listed
 from solekit.gait.angles import require_zones
 from solekit.gait.detection import detect_steps
 from solekit.gait.feature_sets import feature_bounds, feature_names
+from solekit.gait.gaits import HOPPING
+from solekit.gait.notes import abridged, recording_notes
 from solekit.gait.streams import STANDARD_RATE_HZ, natural_rate_hz
 from solekit.layouts import Layout
 from solekit.progress import Progress, silent
@@ -33,6 +37,8 @@ class Examples:
     origin: Origin
     unmatched_labels: int  # no step with features lies there
     unlabelled_steps: int
+    faulty_steps: int = 0  # labelled, but left out for a dead or saturated cell, or as hops
+    notes: Sequence[str] = ()
 
     @property
     def hash(self) -> str:
@@ -67,12 +73,14 @@ def gather_examples(
     if isinstance(dataset, FeatureTable):
         if signal_copies:
             raise SolekitError(
-                f"{dataset.name} holds ready features, and `signal` perturbs force curves. "
-                "Give a data set with recordings, or choose another augmenter."
+                f"{dataset.name} holds ready features, and `signal` perturbs force curves.",
+                "Give a data set with recordings, or choose another augmenter.",
             )
         return _from_table(dataset, features, rate_hz or STANDARD_RATE_HZ)
 
     tables, copies, layout, gathered, unlabelled = [], [], None, 0, 0
+    faults: list[tuple[str, str]] = []  # a reason and a recording for each step
+    notes = []
     by_recording = dataset.labels.groupby("recording")
     for done, (name, labels) in enumerate(by_recording):
         progress("Finding steps", done, len(by_recording))
@@ -83,6 +91,9 @@ def gather_examples(
         steps = detect_steps(recording, rate_hz=rate_hz, features=features)
         labelled = _labelled(steps, labels)
         unlabelled += len(steps) - len(labelled)
+        reasons = labelled["fault"].mask(labelled["gait"] == HOPPING, HOPPING)
+        faults += [(reason, str(name)) for reason in reasons if reason]
+        notes += [f"{name}: {note}" for note in recording_notes(recording)]
         whole = labelled.dropna(subset=names)
         tables.append(whole.set_axis(gathered + np.arange(len(whole))))
         gathered += len(whole)
@@ -97,21 +108,37 @@ def gather_examples(
                 rng=np.random.default_rng([seed, done]),
             )
 
-    if 2 * gathered < len(dataset.labels):
-        raise SolekitError(
-            f"{dataset.name}: only {gathered} of {len(dataset.labels)} labels have a whole step. "
-            f"A label must lie within {MATCH_WITHIN_S} s of a contact. Check that contact_time_s "
-            "is the instant of landing, on the insole's clock, and that the sides are not swapped."
-        )
+    notes = [*_fault_notes(faults), *abridged(notes)]
+    if not gathered or 2 * gathered < len(dataset.labels) - len(faults):
+        found = f"only {gathered} of {len(dataset.labels)} labels have a whole step."
+        remedy = "`solekit inspect` shows a recording's faults."
+        if len(faults) < len(dataset.labels):
+            remedy = (
+                f"A label must lie within {MATCH_WITHIN_S} s of a contact. Check that "
+                "contact_time_s is the instant of landing, on the insole's clock, and that the "
+                "sides are not swapped."
+            )
+        raise SolekitError(" ".join([f"{dataset.name}: {found}", *notes]), remedy)
     return Examples(
         *_columns(pd.concat(tables), names),
         copies=Copies.joined(copies, len(names)),
         rate_hz=rate_hz or STANDARD_RATE_HZ,
         layout=layout,
         origin=dataset.origin,
-        unmatched_labels=len(dataset.labels) - gathered,
+        unmatched_labels=len(dataset.labels) - gathered - len(faults),
         unlabelled_steps=unlabelled,
+        faulty_steps=len(faults),
+        notes=notes,
     )
+
+
+def _fault_notes(faults: list[tuple[str, str]]) -> list[str]:
+    if not faults:
+        return []
+    reasons, recordings = (
+        listed(dict.fromkeys(each), most=4) for each in zip(*faults, strict=True)
+    )
+    return [f"{len(faults):,} labelled steps are left out ({reasons}), in {recordings}."]
 
 
 def _labelled(steps: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
@@ -125,14 +152,14 @@ def _from_table(table: FeatureTable, features: str, rate_hz: float) -> Examples:
     rows, names = table.rows, feature_names(features)
     if missing := [name for name in names if name not in rows]:
         raise SolekitError(
-            f"{table.name} lacks the feature {missing[0]}. Give a data set with recordings, "
-            f"or a table with the columns {', '.join(names)}."
+            f"{table.name} lacks the feature {missing[0]}.",
+            f"Give a data set with recordings, or a table with the columns {', '.join(names)}.",
         )
     whole = rows.iloc[np.flatnonzero(np.isfinite(rows[names].to_numpy(float)).all(axis=1))]
     if 2 * len(whole) < len(rows):
         raise SolekitError(
-            f"{table.name}: only {len(whole)} of {len(rows)} rows have every feature. "
-            "Fill in the empty ones."
+            f"{table.name}: only {len(whole)} of {len(rows)} rows have every feature.",
+            "Fill in the empty ones.",
         )
     # A model of features on another scale, such as percent, would validate, and fail on a board.
     for name, (low, high) in zip(names, feature_bounds(features).clip(max=64), strict=True):

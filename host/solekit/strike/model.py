@@ -36,6 +36,7 @@ class Adaptation(BaseModel):
     steps: int
     rmse_before_deg: float
     rmse_deg: float  # on stretches of those steps that were held out in turn
+    notes: tuple[str, ...] = ()  # on steps that were left out, or unfamiliar before
 
 
 class AboutStrike(BaseModel):

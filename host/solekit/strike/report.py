@@ -14,7 +14,7 @@ from solekit.pages import Chart, Headline, Section, Table, render_page
 from solekit.pages.charts import chart
 from solekit.pages.palette import ACCENT, INK, MUTED, WARNING
 from solekit.strike.bootstrap import pooled_rmse, resample_runners
-from solekit.strike.scores import rmse
+from solekit.strike.scores import Score, rmse, scored
 from solekit.strike.tracking import tracking
 from solekit.strike.trained import Training
 
@@ -25,8 +25,10 @@ _LONGEST_NAME = 16
 def training_report(trained: Training) -> str:
     """One self-contained HTML page."""
     about, validation = trained.model.about, trained.model.about.validation
-    measured, predicted = trained.examples.fsa_deg, trained.held_out[:, 0]
-    runner = trained.examples.runner
+    examples, counted = trained.examples, scored(trained.held_out)
+    measured, predicted = examples.fsa_deg[counted], trained.held_out[counted, 0]
+    runner = examples.runner[counted]
+    foot = np.char.add(runner, np.char.add("/", examples.side[counted]))
     low, high = rmse_interval_deg(predicted - measured, runner)
     return render_page(
         "Foot strike angle model",
@@ -35,8 +37,8 @@ def training_report(trained: Training) -> str:
                 "Agreement", [_scatter(measured, predicted), _bland_altman(measured, predicted)]
             ),
             Section("Between runners", [_bias_by_runner(predicted - measured, runner)]),
-            Section("Within a runner", [_tracking(trained)]),
-            Section("Strike classes", [_confusion(trained)]),
+            Section("Within a runner", [_tracking(measured, predicted, foot)]),
+            Section("Strike classes", [_confusion(measured, predicted, validation)]),
             Section("The model", [_facts(trained)]),
         ],
         subtitle=f"{validation.steps:,} steps of {validation.runners} runners. Each was predicted "
@@ -48,6 +50,7 @@ def training_report(trained: Training) -> str:
             Headline(f"{validation.unfamiliar:.1%}", "flagged as unfamiliar"),
         ],
         origin=about.origin,
+        caveats=trained.notes,
     )
 
 
@@ -103,10 +106,8 @@ def _bias_by_runner(errors: np.ndarray, runner: np.ndarray) -> Chart:
     return chart(draw, caption, wide=True)
 
 
-def _tracking(trained: Training) -> Chart | str:
-    examples = trained.examples
-    foot = np.char.add(examples.runner, np.char.add("/", examples.side))
-    changes = tracking(trained.held_out[:, 0], examples.fsa_deg, foot)
+def _tracking(measured: np.ndarray, predicted: np.ndarray, foot: np.ndarray) -> Chart | str:
+    changes = tracking(predicted, measured, foot)
     if (slope := changes.slope) is None:
         return "No runner's angle changes in these data."
 
@@ -129,10 +130,8 @@ def _tracking(trained: Training) -> Chart | str:
     return chart(draw, caption, wide=True)
 
 
-def _confusion(trained: Training) -> Table:
-    validation = trained.model.about.validation
-    measured = strike_class(trained.examples.fsa_deg)
-    predicted = strike_class(trained.held_out[:, 0])
+def _confusion(measured_deg: np.ndarray, predicted_deg: np.ndarray, validation: Score) -> Table:
+    measured, predicted = strike_class(measured_deg), strike_class(predicted_deg)
     rows = [
         [
             name.capitalize(),

@@ -7,7 +7,7 @@ from solekit.gait.strike_classes import CLASSES, strike_class
 
 
 class Score(BaseModel):
-    """The figures by class leave out a class that no measured step belongs to."""
+    """Errors are of the `scored` steps. The figures by class leave out a class without steps."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -22,27 +22,48 @@ class Score(BaseModel):
     unfamiliar_by_class: dict[str, float]
     steps: int
     runners: int
+    rmse_with_unfamiliar_deg: float | None = None  # None: the other figures count them too
+
+    @property
+    def notes(self) -> list[str]:
+        if self.rmse_with_unfamiliar_deg is None or not self.unfamiliar:
+            return []
+        if self.unfamiliar == 1:
+            return ["Every step is unfamiliar to the model. Use none of its angles on such steps."]
+        return [
+            f"{round(self.unfamiliar * self.steps):,} of {self.steps:,} steps are unfamiliar to "
+            "the model, and left out of its errors. With them, the RMSE is "
+            f"{self.rmse_with_unfamiliar_deg:.2f} deg."
+        ]
+
+
+def scored(outputs: np.ndarray) -> np.ndarray:
+    """Which steps count: the familiar ones, whose angles get used. If there are none, all do."""
+    familiar = outputs[:, 2] <= 1
+    return familiar if familiar.any() else ~familiar
 
 
 def score(outputs: np.ndarray, fsa_deg: np.ndarray, runner: np.ndarray) -> Score:
     predicted_deg, half_width_deg, novelty = outputs.T
-    errors_deg = predicted_deg - fsa_deg
+    counted, flagged = scored(outputs), novelty > 1
+    errors_deg = (predicted_deg - fsa_deg)[counted]
     measured = strike_class(fsa_deg)
-    right, flagged = strike_class(predicted_deg) == measured, novelty > 1
+    right = strike_class(predicted_deg) == measured
     members = {name: measured == name for name in CLASSES if name in measured}
-    recall = {name: right[rows].mean() for name, rows in members.items()}
+    recall = {n: right[rows & counted].mean() for n, rows in members.items() if counted[rows].any()}
     return Score(
-        rmse_deg=rmse(predicted_deg, fsa_deg),
+        rmse_deg=rmse(errors_deg, 0),
         mae_deg=np.abs(errors_deg).mean(),
         bias_deg=errors_deg.mean(),
-        class_accuracy=right.mean(),
+        class_accuracy=right[counted].mean(),
         recall=recall,
         mean_recall=sum(recall.values()) / len(recall),
-        coverage=(np.abs(errors_deg) <= half_width_deg).mean(),
+        coverage=(np.abs(errors_deg) <= half_width_deg[counted]).mean(),
         unfamiliar=flagged.mean(),
         unfamiliar_by_class={name: flagged[rows].mean() for name, rows in members.items()},
         steps=len(fsa_deg),
         runners=len(set(runner)),
+        rmse_with_unfamiliar_deg=rmse(predicted_deg, fsa_deg),
     )
 
 

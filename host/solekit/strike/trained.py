@@ -24,3 +24,9 @@ class Training:
     bytes: int  # on the board at most, under the tuned back ends
     full_bytes: int
     report: Path | None = None  # if one was written
+
+    @property
+    def notes(self) -> list[str]:
+        """What was left out, and the model's caveat."""
+        about = self.model.about
+        return [*self.examples.notes, *about.validation.notes, *filter(None, [about.caveat])]

@@ -17,7 +17,7 @@ from solekit.strike.augmentation import Augmentation
 from solekit.strike.confidence import Confidence, Ranges
 from solekit.strike.examples import Examples
 from solekit.strike.model import OUTPUTS, AboutStrike, Validation, compiler_inputs
-from solekit.strike.scores import rmse, score
+from solekit.strike.scores import rmse, score, scored
 from solekit.strike.shrinking import Shrinker, board_bytes
 from solekit.strike.trained import Fold, Training
 from solekit.strike.tuning import Recipe, folds_by_runner, tune
@@ -73,6 +73,7 @@ def fit_and_validate(plan: Plan, examples: Examples, progress: Progress) -> Trai
         held_out[rows] = fit.small.predict(examples.features[rows])
         full_held_out[rows] = fit.full.predict(examples.features[rows])
 
+    counted = scored(held_out)
     about = AboutStrike(
         family=f"mlp distilled from {plan.family}" if plan.distil else plan.family,
         settings=dict(final.recipe.settings),
@@ -87,7 +88,7 @@ def fit_and_validate(plan: Plan, examples: Examples, progress: Progress) -> Trai
         seed=plan.augmentation.seed,
         validation=Validation(
             **score(held_out, examples.fsa_deg, examples.runner).model_dump(),
-            full_rmse_deg=rmse(full_held_out[:, 0], examples.fsa_deg),
+            full_rmse_deg=rmse(full_held_out[counted, 0], examples.fsa_deg[counted]),
             folds=len(folds),
         ),
     )

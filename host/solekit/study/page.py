@@ -30,7 +30,7 @@ def study_page(study: Study) -> str:
         f"{study.protocol.name} protocol. After Schranz, Kranzinger and Moore (2024).",
         headlines=_headlines(study),
         origin=study.examples.origin,
-        caveats=caveats(study.protocol),
+        caveats=[*study.examples.notes, *caveats(study.protocol)],
     )
 
 

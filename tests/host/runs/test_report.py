@@ -113,7 +113,9 @@ def test_a_table_of_steps_gives_what_its_log_gives(summary, study, tmp_path):
     logs = [parse_log(path.read_bytes(), "log").steps for path in study.rglob("board.log")]
     write_table(tmp_path / "steps.csv", pd.concat(logs).assign(runner="007"))
     expected = summary(study).assign(runner="007")
-    pd.testing.assert_frame_equal(summary(tmp_path / "steps.csv"), expected)
+    found = summary(tmp_path / "steps.csv")
+    assert found.pop("caveat").str.contains("does not say").all()
+    pd.testing.assert_frame_equal(found, expected.drop(columns="caveat"))
 
 
 def test_recordings_give_the_true_angles_and_the_pace_of_solekit_steps(summary, simulated):
