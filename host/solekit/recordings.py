@@ -69,8 +69,8 @@ class InsoleRecording:
     calibrated: bool = True
     """False for a log of raw counts, whose `force_n` then holds those counts."""
     channels: Mapping[str, Channel] = field(default_factory=dict)
-    repairs: tuple[str, ...] = ()
-    """A sentence for each thing that the reader had to put right."""
+    notes: tuple[str, ...] = ()
+    """A sentence for each thing that the reader found wrong with the file, or put right."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,6 +84,7 @@ class MarkerRecording:
     """Frames x 3 for each marker, NaN in a gap."""
     channels: Mapping[str, Channel] = field(default_factory=dict)
     origin: Origin = "recorded"
+    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,3 +134,4 @@ class PlateRecording:
     plates: tuple[Plate, ...]
     channels: Mapping[str, Channel] = field(default_factory=dict)
     origin: Origin = "recorded"
+    notes: tuple[str, ...] = ()

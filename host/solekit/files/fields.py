@@ -11,10 +11,12 @@ from numpy.typing import NDArray
 from solekit.files.names import plain_name
 from solekit.files.source import Source
 
+MAX_COLUMNS = 5000  # two insoles of 1,000 cells each, or a lab's model outputs, fit twice
 SPACES = " "  # as a separator, it stands for any run of blanks
 MISSING = ("", "-", "--", "na", "n/a", "#n/a", "nan", "-nan", "null", "none")
 
 _UNITS = {"", "s", "sec", "secs", "ms", "us", "n", "kg", "kpa", "v", "mm", "cm", "m", "nm", "deg"}
+_UNITS |= {"seconds", "newton", "newtons", "lb", "lbs", "lbf", "kgf", "psi", "mv", "adc", "counts"}
 _NUMBER = re.compile(r"[-+\u2212]?(\d[\d.,'\u2019\s]*|[.,]\d+)([eE][-+]?\d+)?")
 # The whole part of a number whose thousands are set apart, for each decimal mark.
 _GROUPED = {".": r"[1-9]\d{0,2}(?:,\d{3})+", ",": r"[1-9]\d{0,2}(?:\.\d{3})+"}
@@ -32,6 +34,14 @@ def split(line: str, separator: str) -> list[str]:
     while fields and not fields[-1]:
         fields.pop()
     return fields
+
+
+def check_width(source: Source, columns: int) -> None:
+    if columns > MAX_COLUMNS:
+        raise source.error(
+            f"it has {columns:,} columns, and the limit is {MAX_COLUMNS:,}.",
+            "Export only those that are needed, with one row for each sample or step.",
+        )
 
 
 def is_number(field: str) -> bool:

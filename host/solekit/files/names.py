@@ -1,6 +1,7 @@
 """Names as people type them, brought to one spelling."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -14,6 +15,11 @@ def plain_name(name: str) -> str:
 def recording_name(path: str | Path) -> str:
     """A file's name without `.gz` and without its extension."""
     return Path(re.sub(r"(?i)\.gz$", "", Path(path).name)).stem
+
+
+def repeated(names: Iterable[str]) -> str | None:
+    """The first name that occurs twice. Empty ones do not count."""
+    return next((name for name, count in Counter(names).items() if name and count > 1), None)
 
 
 def listed(names: Iterable[str], *, most: int = 12) -> str:

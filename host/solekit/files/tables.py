@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,10 +12,13 @@ import numpy as np
 import pandas as pd
 
 from solekit.errors import SolekitError
-from solekit.files.fields import is_comment, is_units, split, to_numbers
-from solekit.files.names import listed, plain_name
+from solekit.files.fields import check_width, is_comment, is_units, split, to_numbers
+from solekit.files.names import listed, plain_name, repeated
 from solekit.files.source import Source
 
+MAX_BYTES = 200 * 10**6  # 800,000 rows of `solekit steps`
+_LEADING_ZERO = re.compile(r"0\d")
+_PLAIN_NUMBERS = re.compile(r"[-\d.\n]*")
 _FORMULA_START = r"[=+\-@\t\r]"
 
 
@@ -30,21 +34,44 @@ def read_table(
     Every row must fill the `text` columns; an empty number is NaN. Further columns are kept, as
     numbers if they hold only numbers.
     """
-    source = Source.open(path)
+    source = Source.open(path, whole_up_to=MAX_BYTES)
+    with source.within_memory():
+        return _typed(source, text, numbers, optional_numbers)
+
+
+def _typed(
+    source: Source, text: Sequence[str], numbers: Sequence[str], optional_numbers: Sequence[str]
+) -> pd.DataFrame:
     fields = _fields(source, [*text, *numbers])
-    table = fields.replace(f"^'(?={_FORMULA_START})", "", regex=True)
+    table: dict[str, object] = {}
     numbers = [*numbers, *(name for name in optional_numbers if name in fields)]
     if numbers:
-        table[numbers] = to_numbers(source, fields[numbers].apply(_without_unit))
+        values = to_numbers(source, fields[numbers].apply(_without_unit))
+        table |= dict(zip(numbers, values.T, strict=True))
     for name in text:
         if (fields[name] == "").any():
             line = int(fields.index[fields[name] == ""][0])
-            raise source.error(f"{name} is empty. Fill it in, or remove the row.", line=line)
-    for name in fields.columns.difference([*text, *numbers]):
-        if not fields[name].str.match(r"0\d").any():  # 007 is a name
-            with suppress(SolekitError):
-                table[name] = to_numbers(source, fields[[name]])[:, 0]
-    return table
+            raise source.error(f"{name} is empty.", "Fill it in, or remove the row.", line=line)
+    for name, column in fields.items():
+        if name not in table:
+            table[str(name)] = _text(column) if name in text else _numbers_or_text(source, column)
+    return pd.DataFrame({name: table[name] for name in fields.columns}, fields.index)
+
+
+def _numbers_or_text(source: Source, column: pd.Series) -> object:
+    written = column.to_numpy(object)
+    if not any(map(_LEADING_ZERO.match, written)):  # 007 is a name
+        if _PLAIN_NUMBERS.fullmatch("\n".join(written)):
+            with suppress(ValueError):
+                return np.where(written == "", "nan", written).astype(float)
+        with suppress(SolekitError):
+            return to_numbers(source, column.to_frame())[:, 0]
+    return _text(column)
+
+
+def _text(column: pd.Series) -> pd.Series:
+    """Without the apostrophe by which `as_csv` keeps text from being a formula."""
+    return column.str.replace(f"^'(?={_FORMULA_START})", "", regex=True)
 
 
 def write_table(path: Path, table: pd.DataFrame) -> None:
@@ -106,10 +133,11 @@ def _find_header(source: Source, required: Sequence[str]) -> tuple[int, str, lis
     index, separator, names = max(
         candidates, key=lambda found: (len(set(required) & set(found[2])), len(found[2]), -found[0])
     )
+    check_width(source, len(names))
     if missing := [name for name in required if name not in names]:
         raise source.error(
             f"the column {listed(missing)} is missing. The header must name {listed(required)}."
         )
-    if twice := [name for name in names if name and names.count(name) > 1]:
-        raise source.error(f"two columns are named {twice[0]}. Rename one.", line=index + 1)
+    if twice := repeated(names):
+        raise source.error(f"two columns are named {twice}. Rename one.", line=index + 1)
     return index, separator, names

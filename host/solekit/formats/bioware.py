@@ -7,7 +7,7 @@ from solekit.files.source import Source
 from solekit.formats.contents import Contents, Hints
 from solekit.formats.motion import side_named, triple
 from solekit.formats.text.clock import checked_rate, even_times
-from solekit.formats.text.header import filled_lines, need_line, unit_factor
+from solekit.formats.text.header import cut_note, filled_lines, header_count, need_line, unit_factor
 from solekit.formats.text.rows import Body, read_rows
 from solekit.recordings import Channel, Floats, Plate, PlateRecording
 
@@ -50,4 +50,5 @@ def read(source: Source, lines: Sequence[str], hints: Hints) -> Contents:
     if not plates:
         raise source.error("it has no vertical force. Export it again, with Fz.")
     recording = PlateRecording(source.name, rate_hz, time_s, tuple(plates), channels)
-    return Contents("bioware", len(time_s), rate_hz, plates=recording)
+    cut = cut_note(header_count(lines[:start], r"Samples \(#\)"), len(time_s))
+    return Contents("bioware", len(time_s), rate_hz, plates=recording).with_notes(cut)

@@ -45,14 +45,20 @@ class Contents:
 
     @property
     def origin(self) -> Origin:
-        recording = self.insole or self.plates or self.markers
-        return recording.origin if recording else "recorded"
+        return next((recording.origin for recording in self.held.values()), "recorded")
 
     def with_origin(self, origin: Origin) -> Self:
         """The same contents, with every recording in them marked."""
-        kinds = ("insole", "markers", "plates")
-        held = {kind: recording for kind in kinds if (recording := getattr(self, kind))}
-        return replace(self, **{kind: replace(held[kind], origin=origin) for kind in held})
+        return replace(self, **{kind: replace(r, origin=origin) for kind, r in self.held.items()})
+
+    def with_notes(self, notes: tuple[str, ...]) -> Self:
+        held = self.held.items()
+        return replace(self, **{kind: replace(r, notes=r.notes + notes) for kind, r in held})
+
+    @property
+    def held(self) -> dict[str, InsoleRecording | MarkerRecording | PlateRecording]:
+        kinds = {"insole": self.insole, "plates": self.plates, "markers": self.markers}
+        return {kind: recording for kind, recording in kinds.items() if recording}
 
 
 def insole_contents(

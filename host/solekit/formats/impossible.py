@@ -16,7 +16,7 @@ _LOADED_N = 50.0
 def without_impossible(source: Source, recording: InsoleRecording) -> InsoleRecording:
     """The recording with each such sample missing, and a note of it."""
     feet: dict[Side, Foot] = {}
-    repairs = list(recording.repairs)
+    notes = list(recording.notes)
     for side, foot in recording.feet.items():
         force_n = foot.force_n
         lowest_n, highest_n = np.fmin.reduce(force_n, None), np.fmax.reduce(force_n, None)
@@ -27,7 +27,7 @@ def without_impossible(source: Source, recording: InsoleRecording) -> InsoleReco
             wrong = wrong | _too_high(force_n)
         if wrong.any():
             rows = wrong.any(axis=1)
-            repairs.append(
+            notes.append(
                 f"{rows.sum()} {side} samples have an impossible force, such as "
                 f"{force_n[wrong][0]:g}, and are taken as missing."
             )
@@ -38,7 +38,7 @@ def without_impossible(source: Source, recording: InsoleRecording) -> InsoleReco
                 "Check its columns and their unit.",
             )
         feet[side] = foot
-    return replace(recording, feet=feet, repairs=tuple(repairs))
+    return replace(recording, feet=feet, notes=tuple(notes))
 
 
 def _one_negative_code(force_n: Floats, lowest_n: float) -> np.ndarray:

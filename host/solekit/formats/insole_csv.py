@@ -1,6 +1,7 @@
 """Our own CSV, and home-made logs: a time column, and a column such as `left_heel_n` a cell."""
 
 import gzip
+import re
 from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
@@ -12,6 +13,7 @@ from solekit.files.names import listed, plain_name
 from solekit.files.source import Source
 from solekit.formats.contents import Contents, Hints, insole_contents
 from solekit.formats.text.clock import timed_foot
+from solekit.formats.text.header import KPA_PER_UNIT
 from solekit.formats.text.number_table import NumberTable
 from solekit.layouts import BUILT_IN, Layout, built_in_layout, layout_with_cells
 from solekit.layouts.catalogue import ZONE_SYNONYMS
@@ -27,7 +29,13 @@ from solekit.recordings import (
     Side,
 )
 
-STANDARD_GRAVITY = 9.80665  # N for each kg
+_NEWTONS_PER_UNIT = {"n": 1.0, "newton": 1.0, "newtons": 1.0, "kn": 1000.0}
+_NEWTONS_PER_UNIT |= dict.fromkeys(["kg", "kgf"], 9.80665)
+_NEWTONS_PER_UNIT |= dict.fromkeys(["lb", "lbs", "lbf"], 4.448222)
+_KPA_PER_UNIT = {"kpa": 1.0, "psi": KPA_PER_UNIT["psi"], "ncm2": KPA_PER_UNIT["n/cm2"]}
+# They say nothing of a column's place. Those of the second line say that it holds raw counts.
+_FILLER_WORDS = {"force", "load", "pressure", "foot", "insole", "sensor", "fsr", "value", "in"}
+_FILLER_WORDS |= {"adc", "raw", "count", "counts", "bits", "v", "mv", "volts", "voltage", "au"}
 # A column of ones marks an origin. Unlike a comment, it outlasts sorting and trips no parser.
 _MARKS: dict[str, Origin] = {"simulated": "simulated", "virtual": "virtual"}
 _ZONE_NAMES = ("total", "heel", "mid", "fore", "medial", "lateral")
@@ -39,7 +47,7 @@ class _Sensor:
     side: Side
     cell: str
     unit: str
-    """`n`, `kg` or `kpa`; empty for raw counts."""
+    """Of force or pressure; empty for raw counts."""
 
 
 def read(source: Source, table: NumberTable, hints: Hints) -> Contents:
@@ -54,6 +62,8 @@ def read(source: Source, table: NumberTable, hints: Hints) -> Contents:
         frames = len(table.lines)
         return Contents("table", frames, table.rate_hz, unnamed=table.columns, advice=advice)
 
+    calibrated = {(sensor.side, sensor.cell) for sensor in sensors if sensor.unit}
+    sensors = [s for s in sensors if s.unit or (s.side, s.cell) not in calibrated]
     layout = hints.layout or _layout_of(source, sensors)
     used: dict[Side, list[_Sensor]] = {
         side: _in_layout_order(source, [s for s in sensors if s.side == side], layout)
@@ -113,19 +123,20 @@ def insole_as_csv(recording: InsoleRecording) -> str:
 
 def _sensor(column: str, layout: Layout | None) -> _Sensor | None:
     """The foot, cell and unit that a column names. Without a unit, the cell must be a known one."""
-    words = plain_name(column).split("_")
-    unit = words.pop() if words[-1] in ("n", "kg", "kpa") else ""
-    if words[-2:] == ["k", "pa"]:
-        words, unit = words[:-2], "kpa"
-    end = next((end for end in (0, -1) if words and words[end] in SIDE_WORDS), None)
-    if end is None:
-        return None
-    side = SIDE_WORDS[words.pop(end)]
-    cell = "_".join(words) or "total"
+    name = re.sub(r"_k_pa$", "_kpa", plain_name(column))
+    words = re.sub(r"_n_cm(2|²)$", "_ncm2", name).split("_")
+    unit = words.pop() if words[-1] in _NEWTONS_PER_UNIT or words[-1] in _KPA_PER_UNIT else ""
     known = layout.cells if layout else _ZONE_NAMES
-    if cell not in known:
-        cell = ZONE_SYNONYMS.get(cell, cell)
-    return _Sensor(column, side, cell, unit) if unit or cell in known else None
+    # A layout of the user's may have cells whose very names hold such words.
+    for named in (words, [word for word in words if word not in _FILLER_WORDS]):
+        end = next((end for end in (0, -1) if named and named[end] in SIDE_WORDS), None)
+        if end is None:
+            continue
+        side, cell = SIDE_WORDS[named[end]], "_".join(named[1:] if end == 0 else named[:-1])
+        cell = cell if cell in known else ZONE_SYNONYMS.get(cell, cell or "total")
+        if cell in known or (unit and named is not words):
+            return _Sensor(column, side, cell, unit)
+    return None
 
 
 def _layout_of(source: Source, sensors: list[_Sensor]) -> Layout:
@@ -163,10 +174,10 @@ def _in_layout_order(source: Source, sensors: list[_Sensor], layout: Layout) -> 
 def _forces_n(source: Source, table: NumberTable, sensors: list[_Sensor], layout: Layout) -> Floats:
     force_n = np.column_stack([table.columns[sensor.column] for sensor in sensors])
     for index, sensor in enumerate(sensors):
-        if sensor.unit == "kg":
-            force_n[:, index] *= STANDARD_GRAVITY
-        elif sensor.unit == "kpa":
+        if sensor.unit in _KPA_PER_UNIT:
             if layout.area_mm2 is None:
-                raise source.error("pressures need the cells' areas. Give a `layout` with them.")
-            force_n[:, index] *= layout.area_mm2[index] / 1000
+                raise source.error("pressures need the cells' areas.", "Give a `layout` with them.")
+            force_n[:, index] *= _KPA_PER_UNIT[sensor.unit] * layout.area_mm2[index] / 1000
+        elif (newtons := _NEWTONS_PER_UNIT.get(sensor.unit, 1.0)) != 1:
+            force_n[:, index] *= newtons
     return force_n

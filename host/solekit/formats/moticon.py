@@ -21,7 +21,12 @@ from solekit.formats.text.rows import Body, read_rows
 from solekit.layouts import built_in_layout
 from solekit.recordings import SIDES, Channel, Floats, Foot, Side
 
-SIGNATURE = r"# ?time\W+(left|right) (pressure|acceleration|angular|total force)"
+# A spreadsheet, or the vendor's CSV export, may drop the # before the names.
+SIGNATURE = (
+    r"# ?time\W+(left|right) (pressure|acceleration|angular|total force)"
+    r"|time\W+(left|right) (pressure 1|acceleration X|angular X|total force)\["
+)
+_NUMBERS = re.compile(r"(?i)#|time$|(left|right) (?!.*label)")
 _SIZE_OF_LAYOUT = "7"
 _LOADED_N = 100
 
@@ -30,7 +35,7 @@ def read(source: Source, lines: Sequence[str], hints: Hints) -> Contents:
     names_row = need_line(source, lines, SIGNATURE, "the row of column names")
     separator = separator_of([lines[names_row]])
     every_title = split(lines[names_row], separator)
-    wanted = [i for i, title in enumerate(every_title) if re.match(r"(?i)#|left |right ", title)]
+    wanted = [i for i, title in enumerate(every_title) if _NUMBERS.match(title)]
     body = Body(names_row + 2, separator, len(every_title), ragged=True)
     rows = read_rows(source, body, columns=wanted)
     titles = [every_title[index] for index in wanted]

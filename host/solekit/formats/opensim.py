@@ -9,7 +9,14 @@ from solekit.files.source import Source
 from solekit.formats.contents import Contents, Hints
 from solekit.formats.motion import Load, distinct, marker_positions, plates_of, triple
 from solekit.formats.text.clock import check_forwards, checked_rate, even_times, rate_of
-from solekit.formats.text.header import MM_PER_UNIT, filled_lines, need_line, unit_factor
+from solekit.formats.text.header import (
+    MM_PER_UNIT,
+    cut_note,
+    filled_lines,
+    header_count,
+    need_line,
+    unit_factor,
+)
 from solekit.formats.text.rows import Body, read_rows
 from solekit.recordings import Channel, MarkerRecording, PlateRecording
 
@@ -68,4 +75,5 @@ def read_mot(source: Source, lines: Sequence[str], hints: Hints) -> Contents:
     plates = PlateRecording(
         source.name, rate_hz, time_s, plates_of(loads, usual_up_axis=1), channels
     )
-    return Contents("mot", len(time_s), rate_hz, plates=plates)
+    cut = cut_note(header_count(lines[:end], "(?:nRows|datarows)"), len(time_s))
+    return Contents("mot", len(time_s), rate_hz, plates=plates).with_notes(cut)

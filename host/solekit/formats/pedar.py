@@ -12,7 +12,9 @@ from solekit.formats.contents import Contents, Hints, insole_contents
 from solekit.formats.text.clock import checked_rate, timed_foot
 from solekit.formats.text.header import (
     KPA_PER_UNIT,
+    cut_note,
     filled_lines,
+    header_count,
     header_value,
     need_line,
     unit_factor,
@@ -47,7 +49,9 @@ def read(source: Source, lines: Sequence[str], hints: Hints) -> Contents:
         force_n = rows.values[:, 1 + index * CELLS : 1 + (index + 1) * CELLS]
         force_n *= newtons_per_unit
         feet[side] = timed_foot(source, rows.values[:, 0], force_n, rows.lines, layout)
-    return insole_contents(source, "pedar", len(rows.lines), rate_hz, feet)
+    promised = header_count(header, r"total time \[secs\]") * rate_hz
+    cut = cut_note(promised, round(rows.values[-1, 0] * rate_hz))
+    return insole_contents(source, "pedar", len(rows.lines), rate_hz, feet).with_notes(cut)
 
 
 def write_pedar(path: Path, recording: InsoleRecording, *, size: str) -> None:

@@ -10,7 +10,7 @@ from solekit.files.source import Source
 from solekit.formats.contents import Contents, Hints
 from solekit.formats.motion import marker_positions
 from solekit.formats.text.clock import checked_rate, even_times
-from solekit.formats.text.header import filled_lines, find_line
+from solekit.formats.text.header import cut_note, filled_lines, find_line, header_count
 from solekit.formats.text.rows import Body, read_rows
 from solekit.recordings import MarkerRecording
 
@@ -55,7 +55,8 @@ def read(source: Source, lines: Sequence[str], hints: Hints) -> Contents:
             raise source.error("it has empty rows and no times. Export it with its time data.")
     positions_mm = marker_positions(source, names, rows.values[:, len(timing) :])
     markers = MarkerRecording(source.name, rate_hz, time_s, positions_mm)
-    return Contents("qualisys", len(time_s), rate_hz, markers=markers)
+    cut = cut_note(header_count(lines[:names_row], "NO_OF_FRAMES"), len(time_s))
+    return Contents("qualisys", len(time_s), rate_hz, markers=markers).with_notes(cut)
 
 
 def _starts_with_data(row: Sequence[str]) -> bool:

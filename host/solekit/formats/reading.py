@@ -28,10 +28,11 @@ from solekit.formats.text.header import find_line
 from solekit.formats.text.number_table import read_number_table
 from solekit.layouts import Layout, load_layout
 from solekit.progress import Progress, silent
-from solekit.recordings import Foot, InsoleRecording, MarkerRecording, PlateRecording
+from solekit.recordings import Foot, InsoleRecording, MarkerRecording, Origin, PlateRecording
 
 _HEADER_LINES = 200
 _RATE_TOLERANCE = 0.05
+_MOTIVE = r"Format Version\W+\d.*Take Name"
 # How our writers mark a vendor's format: in a Pedar's sensor type, a TRC's title, a MOT's header.
 _SIMULATED = r"sensor type:.*_simulated|PathFileType.*\(simulated\)|origin=simulated"
 # A pattern that starts some line of a format's header, and that format's reader.
@@ -70,18 +71,8 @@ def read_file(
         columns=columns.split(",") if isinstance(columns, str) else columns or (),
         rate_hz=None if rate_hz is None else checked_rate(source, rate_hz),
     )
-    contents = _read_by_content(source, hints)
-    if rate_hz and contents.rate_hz and abs(rate_hz / contents.rate_hz - 1) > _RATE_TOLERANCE:
-        raise source.error(
-            f"its own times say {contents.rate_hz:g} Hz, not {rate_hz:g} Hz.",
-            "Leave out `rate_hz` or, if the times are wrong, skip their column with `columns`.",
-        )
-    if contents.origin == "recorded":
-        contents = contents.with_origin(description.origin)
-    if contents.insole is None:
-        return contents
-    feet = {side: _laid_out(source, foot, hints) for side, foot in contents.insole.feet.items()}
-    return replace(contents, insole=without_impossible(source, replace(contents.insole, feet=feet)))
+    with source.within_memory():
+        return _read_checked(source, hints, description.origin)
 
 
 def read_insole(
@@ -117,10 +108,24 @@ def read_plates(path: str | Path, *, rate_hz: float | None = None) -> PlateRecor
 
 def lacking(path: str | Path, contents: Contents, wanted: str) -> SolekitError:
     """The error for a file that was read well, but does not hold what is wanted of it."""
-    kinds = {"insoles": contents.insole, "markers": contents.markers, "plates": contents.plates}
-    held = " and ".join(kind for kind, recording in kinds.items() if recording)
+    held = " and ".join(sorted(contents.held)).replace("insole", "insoles")
     reason = f"It holds {held}: give the other device's file." if held else contents.advice
     return SolekitError(f"{path}: found no {wanted} in it. {reason}")
+
+
+def _read_checked(source: Source, hints: Hints, folders_origin: Origin) -> Contents:
+    contents, rate_hz = _read_by_content(source, hints), hints.rate_hz
+    if rate_hz and contents.rate_hz and abs(rate_hz / contents.rate_hz - 1) > _RATE_TOLERANCE:
+        raise source.error(
+            f"its own times say {contents.rate_hz:g} Hz, not {rate_hz:g} Hz.",
+            "Leave out `rate_hz` or, if the times are wrong, skip their column with `columns`.",
+        )
+    if contents.origin == "recorded":
+        contents = contents.with_origin(folders_origin)
+    if contents.insole is None:
+        return contents
+    feet = {side: _laid_out(source, foot, hints) for side, foot in contents.insole.feet.items()}
+    return replace(contents, insole=without_impossible(source, replace(contents.insole, feet=feet)))
 
 
 def _read_by_content(source: Source, hints: Hints) -> Contents:
@@ -133,13 +138,19 @@ def _read_by_content(source: Source, hints: Hints) -> Contents:
             simulated = find_line(lines, _SIMULATED) is not None
             return contents.with_origin("simulated") if simulated else contents
 
+    if find_line(lines, _MOTIVE) is not None:
+        raise source.error(
+            "this is the CSV of OptiTrack's Motive, which solekit does not read.",
+            "Export the take's markers from Motive as C3D or TRC.",
+        )
     if hints.rate_hz is None and find_line(lines, lab_table.FUKUCHI_FORCES) is not None:
         hints = replace(hints, rate_hz=lab_table.FUKUCHI_RATE_HZ)
     table = read_number_table(source, hints)
     contents = insole_csv.read(source, table, hints)
-    if contents.insole:
-        return contents
-    return lab_table.read_plates(source, table) or lab_table.read_markers(source, table) or contents
+    if not contents.insole:
+        lab = lab_table.read_plates(source, table) or lab_table.read_markers(source, table)
+        contents = lab or contents
+    return contents.with_notes(table.notes)
 
 
 def _laid_out(source: Source, foot: Foot, hints: Hints) -> Foot:

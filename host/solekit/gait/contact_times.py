@@ -9,6 +9,7 @@ import pandas as pd
 from solekit.gait.contacts import CONTACT_N
 from solekit.recordings import Floats
 from solekit.signals import GAP_PERIODS, gaps
+from solekit_device.resampler import MAX_ELAPSED_US
 from solekit_device.step import MAX_SAMPLES
 
 # A straight line across a dropout this short misses a rounded peak by under 2%.
@@ -25,6 +26,9 @@ def corrected_contacts(
 ) -> pd.DataFrame:
     """The firmware's `steps`, found every `period_s`, after a look at the samples that exist."""
     steps = _with_standing_joined(steps, time_s, total_n, period_s)
+    steps = _with_paused_contacts(steps, time_s, total_n)
+    if steps.empty:
+        return steps
     faster = full_rate_hz * period_s > 1.05
     has_gap = (steps["quality"] == "gap").to_numpy()
     if not faster and not has_gap.any():
@@ -47,6 +51,27 @@ def corrected_contacts(
         stance_duration_s=np.where(seen & faster, (lifted_s - landed_s).round(6), stance_s),
         quality=np.where(bridged, bridged_quality, steps["quality"]),
     )
+
+
+def _with_paused_contacts(steps: pd.DataFrame, time_s: Floats, total_n: Floats) -> pd.DataFrame:
+    """Add each contact that a long pause cuts, as a `gap` like that of any shorter dropout.
+
+    The firmware's clock cannot span such a pause, so to it the recording ends there.
+    """
+    added = []
+    for last in np.flatnonzero(np.diff(time_s) > MAX_ELAPSED_US / 1e6):
+        earlier = steps[steps["contact_time_s"] < time_s[last]].tail(1)
+        for step in earlier.to_dict("records"):
+            since = slice(np.searchsorted(time_s, step["contact_time_s"]), last + 1)
+            in_air_s = time_s[since][total_n[since] <= step["baseline_n"] + CONTACT_N]
+            if len(in_air_s) and in_air_s[-1] < time_s[last]:
+                seen_s = round(time_s[last] - in_air_s[-1], 6)
+                times = {"contact_time_s": in_air_s[-1], "stance_duration_s": seen_s}
+                known = {name: step[name] for name in ("side", "baseline_n", "fault")}
+                added.append(known | times | {"quality": "gap"})
+    if not added:
+        return steps
+    return pd.concat([steps, pd.DataFrame(added)]).sort_values("contact_time_s", ignore_index=True)
 
 
 def _crossings(

@@ -5,10 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from solekit.gait.contacts import CONTACT_N
 from solekit.recordings import Floats, Foot, InsoleRecording, Side
 
-# A contact then starts at a sixth of the peak, as such sensors are noisy near zero.
-NOMINAL_PEAK_N = 300.0
+# Counts are stretched so that the 50 N of a contact is clear of their noise. For clean counts
+# that gives a runner's peak. For noisy or slow ones, a contact starts at a sixth of the peak.
+_NOISY_PEAK_N, _CLEAN_PEAK_N = 300.0, 1600.0
+_CONTACT_OVER_NOISE = 5
+_SLOW_RATE_HZ = 45
 _MOVING_WINDOW_S = 1.0
 _FULL_SCALES = (3.3, 5.0, 255, 1023, 4095, 32_767, 65_535)  # volts, and converters' counts
 _RUNNING, _WALKING = (0.75, 0.6), (0.95, 0.38)  # a stride in seconds, and its share in the air
@@ -28,9 +32,12 @@ def on_nominal_scale(recording: InsoleRecording) -> InsoleRecording:
         moving = _moving(foot.total_n, recording.rate_hz)
         typical = moving if moving.mean() < 0.5 else ~np.isnan(foot.total_n)
         counts = counts - np.quantile(counts[typical], 0.2, axis=0)
-        peak = np.quantile(counts[typical].sum(axis=1), 0.95)
-        scaled = counts * (NOMINAL_PEAK_N / peak if peak > 0 else 0)
-        feet[side] = replace(foot, force_n=scaled.clip(-NOMINAL_PEAK_N, 5 * NOMINAL_PEAK_N))
+        lowest, resting, peak = np.quantile(counts[typical].sum(axis=1), [0.02, 0.3, 0.95])
+        noise = max((resting - lowest) / peak, 1e-9) if peak > 0 else np.inf
+        peak_n = CONTACT_N / (_CONTACT_OVER_NOISE * noise) * (recording.rate_hz > _SLOW_RATE_HZ)
+        peak_n = np.clip(peak_n, _NOISY_PEAK_N, _CLEAN_PEAK_N)
+        scaled = counts * (peak_n / peak if peak > 0 else 0)
+        feet[side] = replace(foot, force_n=scaled.clip(-_NOISY_PEAK_N, 1200 + peak_n))
     return replace(recording, feet=feet)
 
 

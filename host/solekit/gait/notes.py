@@ -17,7 +17,7 @@ _UNFAMILIAR = (
 
 def recording_notes(recording: InsoleRecording) -> list[str]:
     """What is wrong with a recording as a whole."""
-    notes = list(recording.repairs)
+    notes = list(recording.notes)
     feet = recording.feet
     ranges = {
         side: np.nanmax(foot.total_n) - np.nanmin(foot.total_n) for side, foot in feet.items()

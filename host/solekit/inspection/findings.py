@@ -22,6 +22,8 @@ from solekit.signals import gaps
 
 Findings = dict[str, Any]
 
+_PAUSE_S = 60.0  # a longer dropout is no accident
+
 
 def inspect(
     file: Contents | str | Path,
@@ -91,6 +93,7 @@ def _describe(contents: Contents) -> Findings:
         _add_plates(findings, contents.plates)
     if recording := contents.insole or contents.plates or contents.markers:
         findings["channels"] += recording.channels
+        findings["problems"] += () if contents.insole else recording.notes
     return findings
 
 
@@ -114,6 +117,10 @@ def _add_insole(findings: Findings, insole: InsoleRecording) -> None:
             problems.append(
                 f"{side}: {facts['missing_samples']} samples are missing, in {facts['dropouts']} "
                 f"dropouts of up to {facts['longest_dropout_s']:g} s."
+            )
+        if pauses_s := facts["pauses_s"]:
+            problems.append(
+                f"{side}: the recording pauses for {listed(f'{s:g} s' for s in pauses_s)}."
             )
         if facts["repeated_times"]:
             problems.append(
@@ -140,12 +147,14 @@ def _foot(foot: Foot, insole: InsoleRecording) -> Findings:
     present_s = foot.time_s[~np.isnan(total_n)]
     before_s, after_s = gaps(foot.time_s, total_n, longer_than_s=1.75 * period_s)
     lost_s = after_s - before_s - period_s
+    pauses_s, lost_s = lost_s[lost_s > _PAUSE_S], lost_s[lost_s <= _PAUSE_S]
     return {
         "layout": foot.layout.name,
         "cells": len(foot.layout.cells),
         "start_s": round(float(present_s[0]), 6),
         "end_s": round(float(present_s[-1]), 6),
         "peak_force_n": round(float(np.nanmax(total_n)), 1) if insole.calibrated else None,
+        "pauses_s": pauses_s.round(3).tolist(),
         "dropouts": len(lost_s),
         "missing_samples": int(np.rint(lost_s / period_s).sum()),
         "longest_dropout_s": round(float(lost_s.max(initial=0)), 4),

@@ -71,7 +71,7 @@ def list_steps(
         if model:
             raise SolekitError("Force plates give no foot strike angle.", "Leave out `model`.")
         table = measure_plate_steps(cropped(zeroed_plates(recording), from_s, to_s))
-        device = "force plate"
+        device, notes = "force plate", list(recording.notes)
     else:
         assert isinstance(recording, InsoleRecording)
         insole, device = cropped(recording, from_s, to_s), "insole"

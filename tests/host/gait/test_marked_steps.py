@@ -111,7 +111,7 @@ def test_other_codes_for_a_lost_sample_are_missing_too(tmp_path, code):
 @pytest.mark.parametrize("offset_n", [-2, -120])
 def test_an_insole_that_was_not_zeroed_loses_no_sample(tmp_path, offset_n):
     write_insole(tmp_path / "run.csv", changed(strides(rate_hz=100), lambda f: f + offset_n))
-    assert read_insole(tmp_path / "run.csv").repairs == ()
+    assert read_insole(tmp_path / "run.csv").notes == ()
 
 
 def test_counts_that_fall_under_load_give_the_same_steps(cases):

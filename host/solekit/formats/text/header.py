@@ -46,10 +46,24 @@ def header_value(lines: Sequence[str], pattern: str) -> str | None:
 
 
 def unit_factor(source: Source, unit: str | None, factors: Mapping[str, float]) -> float:
-    # A superscript two may come in UTF-8, or as the escaped byte of a Windows code page.
-    spelling = re.sub(r"²|\\xb2|\^2", "2", (unit or "").strip().lower())
+    # Read in the wrong code page, a superscript two is some other sign.
+    spelling = re.sub(r"(?<=m)[^\x00-\x7f]+$|\^2", "2", (unit or "").strip().lower())
     if spelling not in factors:
         raise source.error(
             f"its unit '{unit or ''}' is unknown. Export it in {next(iter(factors))}."
         )
     return factors[spelling]
+
+
+def cut_note(promised: float, found: int, what: str = "rows") -> tuple[str, ...]:
+    """A note if a file ends cleanly, but before its header says that it does."""
+    if found >= promised - 1:
+        return ()
+    return (
+        f"The file is cut short: it has {found:,} {what} of the {promised:,.0f} in its header.",
+    )
+
+
+def header_count(lines: Sequence[str], name: str) -> float:
+    """The number after `name` in a header, or 0."""
+    return float((header_value(lines, rf"{name}\W*(\d+(?:[.,]\d+)?)") or "0").replace(",", "."))

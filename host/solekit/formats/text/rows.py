@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from solekit.files.fields import MISSING, SPACES, is_comment, split, to_numbers
+from solekit.files.fields import MISSING, SPACES, check_width, is_comment, split, to_numbers
 from solekit.files.source import Source
 from solekit.recordings import Floats
 
@@ -51,6 +51,7 @@ def read_rows(
     `blocks` replaces the file's own text from `body.first_line` on. A `shortcut` parses a block
     faster, one row a line, or returns None to leave it to the general parser.
     """
+    check_width(source, body.width)
     columns = list(range(body.width) if columns is None else columns)
     values, lines, count = np.empty((0, len(columns))), [], 0
     for line, block in _numbered(source, body, blocks):
