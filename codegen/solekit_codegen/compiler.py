@@ -5,7 +5,6 @@ import re
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -148,14 +147,17 @@ def _check_name(name: str) -> None:
 
 def _write(files: dict[str, str], directory: Path) -> None:
     """Write every file in full before any takes its place."""
+    # Not in a TemporaryDirectory: on Windows, its files would stay private to this user.
+    staged = {name: directory / f".{name}.new" for name in files}
     try:
         directory.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=directory) as staging:
-            for name, text in files.items():
-                Path(staging, name).write_text(text, encoding="utf-8", newline="\n")
-            for name in files:
-                Path(staging, name).replace(directory / name)
+        for name, text in files.items():
+            staged[name].write_text(text, encoding="utf-8", newline="\n")
+        for name in files:
+            staged[name].replace(directory / name)
     except OSError as error:
+        for path in filter(Path.exists, staged.values()):
+            path.unlink()
         raise CodegenError(f"Cannot write to {directory}: {error.strerror}.") from None
 
 

@@ -6,6 +6,7 @@ from solekit_codegen.description import Model
 from solekit_codegen.errors import CodegenError
 from solekit_codegen.integer.widths import quantise
 from solekit_codegen.toolchain.targets import Processor
+from solekit_codegen.toolchain.xtensa import require_few_outputs
 
 BACKENDS = ("c", "python", "m2cgen-c", "m2cgen-python")
 
@@ -32,6 +33,8 @@ def generate(
     from solekit_codegen.backends.tuned_c import write_c
     from solekit_codegen.backends.tuned_python import write_python
 
+    if backend == "python" and processor.architecture == "xtensawin":
+        require_few_outputs(model.n_outputs)
     program, errors = quantise(model, budget)
     budget.enforce(errors, backend, "try the m2cgen-c back end, which computes in doubles")
     if backend == "c":

@@ -4,6 +4,7 @@ Viper loads are unsigned, and its words have 32 bits on a board but 64 on a PC. 
 is stored with half its range added, and taking that off again is right at either width.
 """
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,8 @@ from solekit_codegen.backends.source import Source
 from solekit_codegen.integer.program import Program
 
 _BYTES_A_LINE = 23
+_CONSTANT_INDEX = re.compile(r"(?<=[\w)])\[(\d+)\]")
+_LARGEST_CONSTANT_INDEX = 255  # see `toolchain.xtensa`
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,16 @@ def write_python(program: Program, errors: np.ndarray, *, for_cpython_too: bool)
         working_values=used,
         for_cpython_too=for_cpython_too,
     )
-    return Source({".py": code}, errors, 4 * used)
+    return Source({".py": _compute_far_indices(code)}, errors, 4 * used)
+
+
+def _compute_far_indices(code: str) -> str:
+    """Viper does not fold `int(0) + n`, so it treats that as it does a variable."""
+
+    def index(found: re.Match[str]) -> str:
+        return found[0] if int(found[1]) <= _LARGEST_CONSTANT_INDEX else f"[int(0) + {found[1]}]"
+
+    return _CONSTANT_INDEX.sub(index, code)
 
 
 def _pack(table: np.ndarray, packed: bytearray) -> Table:

@@ -8,6 +8,7 @@ import mpy_cross
 
 from solekit_codegen.errors import CodegenError
 from solekit_codegen.toolchain.targets import Processor
+from solekit_codegen.toolchain.xtensa import far_indices
 from solekit_codegen.toolchain.zig import HERE, build_image
 
 _NAMES = (b"model", b"predict", b"ValueError")  # native_module.c counts on this order
@@ -61,7 +62,10 @@ def precompiled(file_name: str, source: str, architecture: str, *options: str) -
         _, complaint = process.communicate()
         if process.returncode:
             raise SyntaxError(complaint.strip())
-        return path.with_suffix(".mpy").read_bytes()
+        module = path.with_suffix(".mpy").read_bytes()
+    if architecture == "xtensawin" and far_indices(module):
+        raise SyntaxError(f"{file_name} has a constant index that mpy-cross gets wrong for Xtensa")
+    return module
 
 
 def _number(value: int) -> bytes:
