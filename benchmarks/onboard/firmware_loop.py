@@ -6,7 +6,7 @@ and how much of the work to do:
     hardware   only the calls that a sample makes on the stand-ins
     samples    reading the cells, converting them, and following contacts: with the heap locked
     cues       and each step, as far as the start of its cue
-    all        the whole program: cues, log, status and link too
+    all        the whole program: with cues and the log, and no host
 
 Prints the steps, the heap that the firmware took, and its modules.
 """
@@ -65,15 +65,14 @@ ticks_add, ticks_diff, sleep_us = time.ticks_add, time.ticks_diff, abs
 @micropython.viper
 def hardware_calls(reads: int, switches: int) -> object:
     rest, now, trigger, read, cheap = sleep_ms, ticks_us, Pin(0, Pin.IN), next_reading, abs
-    difference = ticks_diff
     for sample in range(int(samples)):
         if sample % 5 == 0:  # fewer sleeps than the firmware's, so that too little is left out
             rest(50)
-        difference(now(), 0)
+        now()
         trigger()
         for _ in range(reads):
             read()
-        for _ in range(2 * switches):  # a select pin, and the wait
+        for _ in range(2 * switches - 1):  # a select pin, and the wait before all but the first
             cheap(True)
 
 
@@ -111,7 +110,7 @@ def main() -> None:
         if mode == "samples":
             micropython.heap_lock()
         while now_us < end_us:
-            work(False)
+            work(200)
         if mode == "samples":
             micropython.heap_unlock()
     modules = [name for name in sys.modules if name.startswith("solekit")]

@@ -9,17 +9,19 @@ from time import sleep_ms, ticks_add, ticks_diff, ticks_ms
 import machine
 
 from solekit_device import messages
+from solekit_device.console import Console
 from solekit_device.installation import SETTINGS_PATH, cop_meter, read_json, strike_meter
 from solekit_device.link import Link
-from solekit_device.viper import TYPE_CHECKING, const
+from solekit_device.viper import TYPE_CHECKING, const, micropython
 from solekit_device.wearable.device import Device
 
 if TYPE_CHECKING:
     from solekit_device.installation import Json
 
-_TEND_EVERY_MS = const(200)
+_CHORES_EVERY_MS = const(200)
 _STREAM_EVERY_MS = const(20)
-_STATUS_EVERY_MS = const(10_000)
+_LISTEN_EVERY_MS = const(60)
+_HOST_GONE_AFTER_MS = const(3_000)
 _RESTART_AFTER_MS = const(2_000)
 
 
@@ -36,7 +38,7 @@ class App:
     """A board flashed without a profile has no `device`, and only replays."""
 
     def __init__(self, slot: str, manifest: "Json", settings: "Json") -> None:
-        self._link = Link()
+        self._link = Link(Console())
         self._meter = strike_meter(manifest)
         self._cop_meters = [cop_meter(slot, manifest, side) for side in (0, 1)]
         self._manifest, self._session = manifest, settings.get("session") or {}
@@ -45,9 +47,10 @@ class App:
             for meter in self._cop_meters
         ]
         wired = manifest["wiring"]
-        self.device = Device(manifest, settings, self._meter, self._link) if wired else None
-        self._watched, self._attentive = 0, False
-        self._tend_ms = self._status_ms = self._attentive_until_ms = ticks_ms()
+        self.device = Device(manifest, settings, self._meter) if wired else None
+        self._watched = 0  # the kind of message that the host has asked to be streamed
+        self._host_is_near = False
+        self._chores_due_ms = self._listen_due_ms = self._host_gone_ms = ticks_ms()
 
     def serve(self) -> None:
         device = self.device
@@ -55,6 +58,8 @@ class App:
         try:
             if device:
                 device.start()
+            self._answer_status()
+            self._note_host()  # one that has restarted the board waits for this
             while True:
                 self.turn()
         finally:
@@ -63,45 +68,54 @@ class App:
                 if device.run:
                     device.run.log.write()
 
+    @micropython.native
     def turn(self) -> None:
-        """Wait for something to do, and do it. It hurries only while a host is talking to it."""
-        device, link, attentive = self.device, self._link, self._attentive
+        """Sleep until there is something to do, and do it. Only a host makes it hurry."""
+        device, link, near = self.device, self._link, self._host_is_near
         if device:
-            device.work(attentive)
+            device.work(_STREAM_EVERY_MS if near else _CHORES_EVERY_MS)
         else:
-            machine.idle()
-        tending = ticks_diff(ticks_ms(), self._tend_ms) >= 0
-        if tending:
-            self._tend()
-        if tending or attentive or link.outbox:
-            for kind, payload in link.turn():
-                self._obey(kind, payload)
-                self._attentive = True
-                self._attentive_until_ms = ticks_add(ticks_ms(), messages.WATCH_LAPSES_MS)
+            sleep_ms(1)
+        now_ms = ticks_ms()
+        if ticks_diff(now_ms, self._chores_due_ms) >= 0:
+            self._chores_due_ms = ticks_add(now_ms, _CHORES_EVERY_MS)
+            if near and ticks_diff(now_ms, self._host_gone_ms) > 0:
+                self._host_is_near = False
+            if device:
+                device.do_chores()
+        elif not near:
+            return
 
-    def _tend(self) -> None:
-        now_ms, device = ticks_ms(), self.device
-        self._tend_ms = ticks_add(now_ms, _STREAM_EVERY_MS if self._watched else _TEND_EVERY_MS)
-        if self._attentive and ticks_diff(now_ms, self._attentive_until_ms) > 0:
-            self._attentive, self._watched = False, 0
-        if ticks_diff(now_ms, self._status_ms) >= 0:
-            self._post_status()
-        if device:
-            if self._watched and not self._link.outbox:  # steps and status come first
-                self._link.post(self._watched, device.frame(self._watched, self._own_cop_meters))
-            device.tend()
+        if not device or ticks_diff(now_ms, self._listen_due_ms) >= 0:
+            self._listen_due_ms = ticks_add(now_ms, _LISTEN_EVERY_MS)
+            for kind, payload in link.receive():
+                self._obey(kind, payload)
+                self._note_host()
+        if device and device.snapshot and not link.outbox:  # steps and answers come first
+            link.post(self._watched, device.snapshot.payload())
+        if link.outbox:
+            link.write_some(now_ms)
+
+    def _note_host(self) -> None:
+        self._host_is_near, self._listen_due_ms = True, ticks_ms()
+        self._host_gone_ms = ticks_add(ticks_ms(), _HOST_GONE_AFTER_MS)
 
     def _obey(self, kind: int, payload: bytes) -> None:
-        run = self.device and self.device.run
+        device = self.device
+        run = device and device.run
         if kind == messages.HELLO:
-            self._post_status(payload.decode())
-        elif kind == messages.DESCRIBE and self.device:
-            self._link.post(messages.DESCRIPTION, json.dumps(self._description()).encode())
-        elif kind == messages.WATCH and (run or payload[0] == messages.READINGS):
-            self._watched, self._tend_ms = payload[0], ticks_ms()
+            self._answer_status(payload.decode())
+        elif kind == messages.DESCRIBE and device:
+            self._link.answer(messages.DESCRIPTION, json.dumps(self._description()).encode())
+        elif kind == messages.WATCH and device and (run or payload[0] != messages.FORCES):
+            if payload[0] != self._watched:
+                self._watched = payload[0]
+                device.watch(self._watched, self._own_cop_meters)
+            if run:
+                run.link = self._link if self._watched else None
         elif kind == messages.SET_BAND and run:
             run.coach.set_band(*struct.unpack("<2f", payload))
-            self._post_status()
+            self._answer_status()
         elif kind == messages.REPLAY:
             self._replay(payload[0], payload[1])
 
@@ -133,10 +147,9 @@ class App:
             "layout": {key: layout[key] for key in layout if key != "area_mm2"},
         }
 
-    def _post_status(self, token: str = "") -> None:
-        self._status_ms = ticks_add(ticks_ms(), _STATUS_EVERY_MS)
+    def _answer_status(self, token: str = "") -> None:
         status: Json = self.device.status() if self.device else {"state": "replay_only"}
         status["installation"] = self._manifest["installation"]
         status["frames_dropped"] = self._link.dropped
         status["token"] = token
-        self._link.post(messages.STATUS, json.dumps(status).encode())
+        self._link.answer(messages.STATUS, json.dumps(status).encode())

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 CONTACT_CN = const(5_000)
 _SHORTEST_STEP_US = const(100_000)
 _DEBOUNCE_SAMPLES = const(3)  # unloaded, before a step is over
+_UNLOADING_BITS = const(15)  # a running foot sheds less than 2 ** 15 cN, or 328 N, in a sample
 
 # In the air, each baseline creeps towards the median of its zone, which noise does not bias.
 _MARGIN_SAMPLES = const(4)  # next to a contact, the foot is not yet clear of the ground
@@ -40,12 +41,12 @@ _DOUBTED_PEAK = const(7)
 _SHORTEST = const(8)  # samples
 _LANDING_SAMPLES = const(9)
 _ANNOUNCE_AT = const(10)
-# Each zone has a ring of its recent samples, and then its baseline.
-_BASELINE = const(_HISTORY_MASK + 1)
-_HEEL = const(11)
-_HEEL_BASELINE = const(_HEEL + _BASELINE)
-_FORE = const(_HEEL_BASELINE + 1)
-_FORE_BASELINE = const(_FORE + _BASELINE)
+_HEEL_BASELINE = const(11)
+_FORE_BASELINE = const(12)
+# Then comes a ring of recent samples for each zone.
+_HISTORY = const(_HISTORY_MASK + 1)
+_HEEL = const(13)
+_FORE = const(_HEEL + _HISTORY)
 
 
 class StepDetector:
@@ -57,7 +58,7 @@ class StepDetector:
         self._side = side
         self._step = step
         self._on_step = self._on_landing = on_step
-        self._state = state = words(_FORE_BASELINE + 1)
+        self._state = state = words(_FORE + _HISTORY)
         state[_TICK] = state[_LAST_MISSING] = _START - 1
         state[_DOUBT_AT] = _START + _LEVEL_SAMPLES - 1
         state[_SHORTEST] = max(2, (_SHORTEST_STEP_US + period_us // 2) // period_us)
@@ -73,10 +74,10 @@ class StepDetector:
         self._on_landing = on_landing
 
     @micropython.viper
-    def feed(self, samples: object, count: int) -> int:  # noqa: C901 - calls are dear
+    def feed(self, samples: object, count: int) -> int:  # noqa: C901 - a call is slow
         """Take `count` biased forces, heel and fore in turn.
 
-        Returns the fewest further samples after which it could call back.
+        Returns after how many further samples an angle may next be due.
         """
         forces, state = ptr32(samples), ptr32(self._state)
         tick = state[_TICK]
@@ -107,24 +108,30 @@ class StepDetector:
                 if state[_BASELINE_MOVES] < _FIRST_CREEP_CN // _CREEP_CN:
                     state[_BASELINE_MOVES] += 1
                     creep = _FIRST_CREEP_CN // state[_BASELINE_MOVES]
-                zone = _HEEL
-                while zone <= _FORE:
-                    error = state[zone + (clear & _HISTORY_MASK)] - state[zone + _BASELINE]
+                baseline, sample = _HEEL_BASELINE, _HEEL + (clear & _HISTORY_MASK)
+                while baseline <= _FORE_BASELINE:
+                    error = state[sample] - state[baseline]
                     if error > creep:
                         error = creep
                     elif error + creep < 0:
                         error = error >> 2 if error + _PLUNGE_CN < 0 else 0 - creep
-                    state[zone + _BASELINE] += error
-                    zone += _FORE - _HEEL
+                    state[baseline] += error
+                    baseline += 1
+                    sample += _HISTORY
 
         if not state[_FIRST]:
             soonest = state[_LANDING_SAMPLES]
             return soonest if soonest else state[_SHORTEST] + _DEBOUNCE_SAMPLES
         if state[_ANNOUNCE_AT] > tick:
             return state[_ANNOUNCE_AT] - tick
-        last = state[_FIRST] + state[_SHORTEST] - 1
-        last = last if last > state[_LAST_LOADED] else state[_LAST_LOADED]
-        return last + _DEBOUNCE_SAMPLES - tick
+        if state[_LANDING_SAMPLES]:  # nothing more until the next landing
+            return state[_LANDING_SAMPLES] + 1
+        last = state[_LAST_LOADED]
+        if last == tick:
+            load = state[_HEEL + (tick & _HISTORY_MASK)] + state[_FORE + (tick & _HISTORY_MASK)]
+            last += (load - state[_HEEL_BASELINE] - state[_FORE_BASELINE]) >> _UNLOADING_BITS
+        earliest = state[_FIRST] + state[_SHORTEST] - 1
+        return (last if last > earliest else earliest) + _DEBOUNCE_SAMPLES - tick
 
     def skip(self, samples: int) -> None:
         """Pass over missing samples. A contact on both sides of them is one step."""
@@ -171,29 +178,27 @@ class StepDetector:
         self._fill_step(first, samples)
         self._on_step(self._step)
 
-    def _fill_step(self, first: int, samples: int) -> None:
-        state, step = self._state, self._step
+    @micropython.viper
+    def _fill_step(self, first: int, samples: int) -> object:
+        state, step = ptr32(self._state), self._step
+        baseline = state[_HEEL_BASELINE] + state[_FORE_BASELINE]
         step.side = self._side
         step.first_sample = first - _START
         step.samples = samples
-        step.baseline_cn = state[_HEEL_BASELINE] + state[_FORE_BASELINE] - 2 * _BIAS_CN
-        step.contact_lead_q8 = 0
-        if state[_LAST_MISSING] >= first - 1:
-            step.quality = GAP
-        elif samples > MAX_SAMPLES:
-            step.quality = LONG
-        else:
-            step.quality = BRIDGED if state[_LAST_BRIDGED] >= first - 1 else OK
-            step.contact_lead_q8 = self._contact_lead_q8(first)
-            self._copy_forces(first - LEAD_SAMPLES, LEAD_SAMPLES + samples)
-
-    def _contact_lead_q8(self, first: int) -> int:
-        """Where a straight line between the samples around the contact crosses the threshold."""
-        state, at, before = self._state, first & _HISTORY_MASK, (first - 1) & _HISTORY_MASK
+        step.baseline_cn = baseline - 2 * _BIAS_CN
+        if state[_LAST_MISSING] >= first - 1 or samples > int(MAX_SAMPLES):
+            step.quality = GAP if state[_LAST_MISSING] >= first - 1 else LONG
+            step.contact_lead_q8 = 0
+            return
+        step.quality = BRIDGED if state[_LAST_BRIDGED] >= first - 1 else OK
+        # The contact is where a straight line between the samples around it crosses the threshold.
+        at, before = first & _HISTORY_MASK, (first - 1) & _HISTORY_MASK
         total = state[_HEEL + at] + state[_FORE + at]
-        above = total - state[_HEEL_BASELINE] - state[_FORE_BASELINE] - CONTACT_CN
+        above = total - baseline - CONTACT_CN
         rise = total - state[_HEEL + before] - state[_FORE + before]
-        return (above << 8) // rise if rise > above else 256
+        step.contact_lead_q8 = (above << 8) // rise if rise > above else 256
+        lead = int(LEAD_SAMPLES)
+        self._copy_forces(first - lead, lead + samples)
 
     @micropython.viper
     def _copy_forces(self, start: int, count: int) -> object:

@@ -9,20 +9,24 @@ import struct
 
 from solekit_device.viper import const
 
-MAX_PAYLOAD_BYTES = const(1530)
-MAX_FRAME_BYTES = const(2050)
+MAX_PAYLOAD_BYTES = const(2550)
+MAX_FRAME_BYTES = const(3410)
 
 
 class Encoder:
     def __init__(self) -> None:
         self._sequence = 0
 
-    def encode(self, kind: int, payload: bytes = b"") -> bytes:
+    def encode(self, kind: int, payload: "bytes | bytearray" = b"") -> bytes:
         if len(payload) > MAX_PAYLOAD_BYTES:
             raise ValueError("payload too long")
         body = bytes((kind, self._sequence)) + payload
-        self._sequence = (self._sequence + 1) & 0xFF
+        self.skip()
         return b"~" + binascii.b2a_base64(body + _checksum(body))
+
+    def skip(self) -> None:
+        """Use up a sequence number."""
+        self._sequence = (self._sequence + 1) & 0xFF
 
 
 class Decoder:

@@ -1,79 +1,72 @@
-"""Frames over the board's console, without ever waiting for a host that is not listening."""
+"""Frames over a byte stream, without ever waiting for a host that is not listening.
 
-import select
-import sys
-import time
+Not every chip can tell whether a write would block. So the board writes at most
+`messages.ALLOWANCE_BYTES` after each frame from the host, which the host's own buffer can hold
+even if its program has stopped reading.
+"""
 
-from solekit_device.framing import MAX_FRAME_BYTES, Decoder, Encoder
+from time import ticks_diff, ticks_ms
+
+from solekit_device.console import BLOCK_BYTES, Console
+from solekit_device.framing import Decoder, Encoder
+from solekit_device.messages import ALLOWANCE_BYTES, SAMPLES_FRAME_BYTES
 from solekit_device.viper import const
 
-_OUTBOX_BYTES = const(1_500)
-_BYTES_A_TURN = const(128)
-_STALLED_MS = const(50)
+_OUTBOX_BYTES = const(2_500)
+_OUTBOX_BYTES_FOR_NEWS = const(1_000)  # the rest is kept for answers
+_BLOCK_MS = const(6)  # a block's time on an ESP32's serial line, whose buffer holds two
 
 
 class Link:
     """`dropped` counts the frames for which there was no room."""
 
-    def __init__(self) -> None:
+    def __init__(self, stream: Console) -> None:
         self.dropped = 0
         self.decoder = Decoder()
-        self._encoder = Encoder()
-        self._input, self._output = sys.stdin.buffer, sys.stdout.buffer
-        self._readable, self._writable = select.poll(), select.poll()
-        self._readable.register(sys.stdin, select.POLLIN)
-        self._writable.register(sys.stdout, select.POLLOUT)
         self.outbox = b""
-        self._byte = bytearray(1)
-        self._stalled = False
+        self._stream, self._encoder = stream, Encoder()
+        self._allowance_bytes = ALLOWANCE_BYTES
+        self._written_ms = ticks_ms()
 
-    def post(self, kind: int, payload: bytes = b"") -> None:
-        """Queue a frame for `turn`, or drop it. The host sees the gap in the sequence."""
-        frame = self._encoder.encode(kind, payload)
-        if self._stalled or (self.outbox and len(self.outbox) + len(frame) > _OUTBOX_BYTES):
-            self.dropped += 1
-        else:
-            self.outbox += frame
+    def answer(self, kind: int, payload: bytes) -> None:
+        """Queue a frame that the host has asked for."""
+        self._queue(kind, payload, _OUTBOX_BYTES)
 
-    def turn(self) -> "list[tuple[int, bytes]] | tuple[()]":
-        """Write some of what is queued, and return the frames that have arrived."""
-        if self.outbox and not self._stalled:
-            self._write_some()
-        if not _ready(self._readable, 0):
-            return ()
-        self._stalled = False
-        for _ in range(_BYTES_A_TURN):
-            frames = self.decoder.feed(self._input.read(1))
-            if frames or not _ready(self._readable, 0):
-                return frames
-        return ()
+    def post(self, kind: int, payload: "bytes | bytearray") -> None:
+        """Queue a frame of the board's own accord."""
+        self._queue(kind, payload, _OUTBOX_BYTES_FOR_NEWS)
+
+    def write_some(self, now_ms: int) -> None:
+        """Write up to two blocks, if there is room and the host's allowance lasts."""
+        idle_ms = ticks_diff(now_ms, self._written_ms)
+        blocks = idle_ms // _BLOCK_MS if 0 <= idle_ms < 2 * _BLOCK_MS else 2
+        while blocks and self.outbox and self._allowance_bytes > 0:
+            if not self._stream.write_block(self.outbox):
+                return
+            self.outbox = self.outbox[BLOCK_BYTES:]
+            self._allowance_bytes -= BLOCK_BYTES
+            self._written_ms, blocks = now_ms, blocks - 1
+
+    def receive(self) -> "list[tuple[int, bytes]] | tuple[()]":
+        """The kind and payload of each frame that has arrived."""
+        data = self._stream.read()
+        frames = self.decoder.feed(data) if data else ()
+        if frames:
+            self._allowance_bytes = ALLOWANCE_BYTES
+        return frames
 
     def send(self, kind: int, payload: bytes = b"") -> None:
-        """Write a frame now, however long that takes. For replays, which the host drives."""
-        self._output.write(self.outbox + self._encoder.encode(kind, payload))
+        """Write a frame now, however long that takes. For replays, while nothing is sampled."""
+        self._stream.write_all(self.outbox + self._encoder.encode(kind, payload))
         self.outbox = b""
 
-    def receive_padded(self, timeout_ms: int) -> "list[tuple[int, bytes]]":
-        """Wait for a frame of the greatest length, which is far quicker to read in one piece."""
-        if not _ready(self._readable, timeout_ms):
-            return []
-        return self.decoder.feed(self._input.read(MAX_FRAME_BYTES))
+    def receive_samples(self, timeout_ms: int) -> "list[tuple[int, bytes]]":
+        """Wait for a frame of a replay, whose length is known."""
+        return self.decoder.feed(self._stream.read_exactly(SAMPLES_FRAME_BYTES, timeout_ms))
 
-    def _write_some(self) -> None:
-        # Polling promises room for one byte only. On an ESP32 it promises even when there is
-        # none, so after one slow write, nothing more goes out until the host speaks.
-        started_ms = time.ticks_ms()
-        sent, most = 0, min(len(self.outbox), _BYTES_A_TURN)
-        while sent < most and not self._stalled and _ready(self._writable, 0):
-            self._byte[0] = self.outbox[sent]
-            self._output.write(self._byte)
-            sent += 1
-            self._stalled = time.ticks_diff(time.ticks_ms(), started_ms) > _STALLED_MS
-        if sent:
-            self.outbox = self.outbox[sent:]
-
-
-def _ready(poller: "select.poll", timeout_ms: int) -> bool:
-    for _ in poller.ipoll(timeout_ms):  # unlike `poll`, this allocates nothing
-        return True
-    return False
+    def _queue(self, kind: int, payload: "bytes | bytearray", most_bytes: int) -> None:
+        if len(self.outbox) < most_bytes:
+            self.outbox += self._encoder.encode(kind, payload)
+        else:
+            self._encoder.skip()  # so that the host sees the gap
+            self.dropped += 1

@@ -14,6 +14,7 @@ import machine
 
 _FOLDER = 0x4000
 _CHUNK_BYTES = 768  # a multiple of three, so that base64 needs no padding between chunks
+_CHUNKS_A_SIGN_OF_LIFE = 32
 
 
 def identity() -> "dict[str, object]":
@@ -29,17 +30,26 @@ def identity() -> "dict[str, object]":
     }
 
 
-def describe(path: str) -> "tuple[int, str] | None":
-    """A file's size and SHA-256, or None if there is no such file."""
-    digest, size = hashlib.sha256(), 0
+def size_of(path: str) -> "int | None":
+    """None if there is no such file."""
     try:
-        with open(path, "rb") as file:
-            while chunk := file.read(_CHUNK_BYTES):
-                digest.update(chunk)
-                size += len(chunk)
+        return os.stat(path)[6]
     except OSError:
         return None
-    return size, binascii.hexlify(digest.digest()).decode()
+
+
+def hash_of(path: str, dump: bool = False) -> str:
+    """A file's SHA-256. With `dump`, its content is first printed, in base64."""
+    digest, chunks = hashlib.sha256(), 0
+    with open(path, "rb") as file:
+        while chunk := file.read(_CHUNK_BYTES):
+            digest.update(chunk)
+            chunks += 1
+            if dump:
+                sys.stdout.write(binascii.b2a_base64(chunk)[:-1])
+            elif chunks % _CHUNKS_A_SIGN_OF_LIFE == 0:
+                sys.stdout.write(" ")  # a large log takes minutes, and silence means a fault
+    return binascii.hexlify(digest.digest()).decode()
 
 
 def walk(folder: str) -> "list[str]":
@@ -53,12 +63,6 @@ def walk(folder: str) -> "list[str]":
         below = walk(f"{folder}/{entry[0]}") if entry[1] == _FOLDER else None
         names += [entry[0]] if below is None else [f"{entry[0]}/{name}" for name in below]
     return names
-
-
-def dump(path: str) -> None:
-    with open(path, "rb") as file:
-        while chunk := file.read(_CHUNK_BYTES):
-            sys.stdout.write(binascii.b2a_base64(chunk)[:-1])
 
 
 def copy(source: str, destination: str) -> None:
@@ -81,6 +85,5 @@ def erase(path: str, sha256: str) -> None:
 
 
 def prove(path: str, sha256: str) -> None:
-    found = describe(path)
-    if not found or found[1] != sha256:
+    if hash_of(path) != sha256:
         raise ValueError(f"{path} is not what the host has")

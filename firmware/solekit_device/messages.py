@@ -11,13 +11,13 @@ if TYPE_CHECKING:
 # From the host.
 HELLO = const(1)  # asks for STATUS, whose `token` repeats this payload's text
 REPLAY = const(2)  # task, side: SAMPLES follow, each in answer to a READY
-SAMPLES = const(3)  # rows of int32, or none at the end; spaces pad it to the longest frame
-WATCH = const(4)  # the kind of message to stream, READINGS or FORCES; it lapses unless repeated
+SAMPLES = const(3)  # rows of int32, or none at the end; spaces pad it to SAMPLES_FRAME_BYTES
+WATCH = const(4)  # what to stream beside each RUN_STEP: READINGS or FORCES; or 0 to end both
 SET_BAND = const(5)  # two float32: the target angles, until the next start
 DESCRIBE = const(6)  # asks for DESCRIPTION
 
 # From the board.
-STATUS = const(65)  # JSON
+STATUS = const(65)  # JSON; sent unasked only when the firmware starts
 READY = const(66)
 DONE = const(67)  # the replay is over, and nothing of it was lost
 STEP = const(68)  # of a replay: see `step_format`
@@ -31,7 +31,10 @@ DESCRIPTION = const(73)  # JSON: what a live view needs to know, and which does 
 STRIKE_TASK = const(0)  # rows of elapsed_us, heel_cn, fore_cn
 COP_TASK = const(1)  # rows of each cell's centinewtons
 
-WATCH_LAPSES_MS = const(3_000)
+# What the board may write after each frame from the host. A host's serial driver holds 4,096.
+ALLOWANCE_BYTES = const(3_584)
+SAMPLES_PAYLOAD_BYTES = const(1_530)
+SAMPLES_FRAME_BYTES = const(2_050)
 
 STEP_FIELDS = ("side", "quality", "first_sample", "samples", "contact_lead_q8", "baseline_cn")
 

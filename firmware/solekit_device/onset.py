@@ -5,18 +5,16 @@ peak and times relative to its stance, so that neither body mass nor pace needs 
 Crossings and sums are used rather than slopes, which change with a sensor's noise and bandwidth.
 """
 
-from array import array
-
 from solekit_device.features import Features
-from solekit_device.fixed import ONE, ratio
+from solekit_device.fixed import ratio
 from solekit_device.step import LEAD_SAMPLES, Step
 from solekit_device.viper import const, micropython, ptr32
 
-_FORE_LEVELS_PCT = (5, 15, 30)
-_TOTAL_LEVELS_PCT = (15, 30, 50)
+_LEVELS_PCT = (5, 15, 30, 15, 30, 50)  # three for the forefoot, then three for the total
 _SHARE_TIMES_US = (5_000, 20_000, 40_000, 60_000)
 _LATEST = const(8192)  # half of the stance; every feature is bounded, for the model's integers
 _SECOND_US = const(1_000_000)
+_ONE = const(1 << 14)  # copied from fixed
 
 RISE_NAMES = (
     "time_to_fore_5",
@@ -38,6 +36,7 @@ class OnsetFeatures(Features):
     def __init__(self, step: Step, period_us: int) -> None:
         super().__init__(step, period_us)
         self._peak_cn = self._stance_samples = self._stance_share = 0
+        self._share_times_q8 = tuple((time_us << 8) // period_us for time_us in _SHARE_TIMES_US)
 
     def measure(self) -> None:
         self._take_scale()
@@ -57,26 +56,28 @@ class OnsetFeatures(Features):
         self._stance_samples = samples
         self._stance_share = ratio(fore_sum, total_sum)
 
-    def _describe_rise(self) -> None:
+    @micropython.viper
+    def _describe_rise(self) -> object:
         """Positions count 256ths of a sample, from the start of the step's arrays."""
-        step, values = self._step, self.values
-        contact_q8 = (LEAD_SAMPLES << 8) - step.contact_lead_q8
-        last_q8 = (LEAD_SAMPLES + step.samples - 1) << 8
+        step, values = self._step, ptr32(self.values)
+        fore_cn, total_cn = step.fore_cn, step.total_cn
+        peak_cn, stance_samples = int(self._peak_cn), int(self._stance_samples)
+        count = int(LEAD_SAMPLES) + int(step.samples)
+        contact_q8 = (int(LEAD_SAMPLES) << 8) - int(step.contact_lead_q8)
 
-        for index in range(3):
-            values[index] = self._time_to(step.fore_cn, _FORE_LEVELS_PCT[index], contact_q8)
-            values[3 + index] = self._time_to(step.total_cn, _TOTAL_LEVELS_PCT[index], contact_q8)
+        # From the contact until a force passes a level, as a share of the stance.
+        for index in range(6):
+            level_cn = peak_cn * int(_LEVELS_PCT[index]) // 100
+            crossing_q8 = int(_crossing_q8(fore_cn if index < 3 else total_cn, level_cn, count))
+            share = int(ratio(crossing_q8 - contact_q8, stance_samples << 8))
+            values[index] = share if share < _LATEST else _LATEST
         for index in range(4):
-            until_q8 = min(contact_q8 + (_SHARE_TIMES_US[index] << 8) // self._period_us, last_q8)
-            values[6 + index] = ratio(_sum(step.fore_cn, until_q8), _sum(step.total_cn, until_q8))
-        values[10] = self._stance_share
-        values[11] = min(ratio(self._stance_samples * self._period_us, _SECOND_US), ONE)
-
-    def _time_to(self, force_cn: "array[int]", level_pct: int, contact_q8: int) -> int:
-        """From the contact until a force passes a level, as a share of the stance."""
-        level_cn = self._peak_cn * level_pct // 100
-        crossing_q8 = _crossing_q8(force_cn, level_cn, LEAD_SAMPLES + self._step.samples)
-        return min(ratio(crossing_q8 - contact_q8, self._stance_samples << 8), _LATEST)
+            until_q8 = contact_q8 + int(self._share_times_q8[index])
+            until_q8 = until_q8 if until_q8 < (count - 1) << 8 else (count - 1) << 8
+            values[6 + index] = int(ratio(_sum(fore_cn, until_q8), _sum(total_cn, until_q8)))
+        values[10] = int(self._stance_share)
+        stance = int(ratio(stance_samples * int(self._period_us), _SECOND_US))
+        values[11] = stance if stance < _ONE else _ONE
 
 
 @micropython.viper

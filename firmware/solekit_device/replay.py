@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
     from solekit_device.cop import CopMeter
 
-_PATIENCE_MS = const(5_000)
+_HOST_TIMEOUT_MS = const(5_000)
 
 
 class AbandonedError(Exception):
@@ -41,7 +41,7 @@ def _batches(link: Link) -> "Iterator[array[int]]":
     lost = link.decoder.lost
     while True:
         link.send(messages.READY)
-        frames = link.receive_padded(_PATIENCE_MS)
+        frames = link.receive_samples(_HOST_TIMEOUT_MS)
         if len(frames) != 1 or frames[0][0] != messages.SAMPLES or link.decoder.lost != lost:
             raise AbandonedError
         if not frames[0][1]:

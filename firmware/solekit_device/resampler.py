@@ -10,7 +10,7 @@ from solekit_device.viper import const, micropython, ptr32, words
 MAX_FORCE_CN = const(1_000_000)  # either way
 MAX_ELAPSED_US = const(500_000_000)
 
-_BIAS_CN = const(1 << 20)  # the detector's, which keeps every force positive
+_BIAS_CN = const(1 << 20)  # copied from detector
 _BIASED = const((1 << 21) - 1)  # as a mask, it undoes reading a negative force as unsigned
 
 # The memory starts with even samples, heel and fore in turn, that the detector has yet to see.
@@ -32,7 +32,7 @@ class Resampler:
         """Take one or more rows of (elapsed_us, heel_cn, fore_cn), within the limits above.
 
         The very first has an `elapsed_us` of zero. Returns the microseconds for which further
-        rows can wait without delaying any news of a step.
+        rows can wait without delaying an angle.
         """
         rows, even, detector = ptr32(samples), self._memory, self._detector
         memory = ptr32(even)

@@ -11,7 +11,7 @@ from solekit_device.viper import TYPE_CHECKING
 if TYPE_CHECKING:
     from solekit_device.installation import Json
 
-_TIMED_SAMPLES = 50
+_TIMED_SAMPLES = 8
 
 
 def steps_checksum(period_us: int, features: str) -> int:
@@ -42,16 +42,20 @@ def rehearse(slot: str, settings: "Json") -> "tuple[int | None, int]":
     """Set the whole firmware up. Gives the microseconds a sample, and the heap that is left."""
     from solekit_device.app import App
     from solekit_device.installation import read_json
+    from solekit_device.wearable.sampler import PERIOD_US
 
     device, sample_us = App(slot, read_json(slot + "/manifest.json"), settings).device, None
     gc.threshold(-1)
     if device:
         device.start()
         device.stop()
-        started_us = time.ticks_us()
+        durations_us = []
         for _ in range(_TIMED_SAMPLES):
+            time.sleep_us(device.sampler.memory[PERIOD_US])  # or it is passed over
+            started_us = time.ticks_us()
             device.sampler.sample(None)
-            device.work(True)
-        sample_us = time.ticks_diff(time.ticks_us(), started_us) // _TIMED_SAMPLES
+            device.work(0)
+            durations_us.append(time.ticks_diff(time.ticks_us(), started_us))
+        sample_us = sorted(durations_us)[_TIMED_SAMPLES // 2]
     gc.collect()
     return sample_us, gc.mem_free()

@@ -16,12 +16,14 @@ if TYPE_CHECKING:
     Listener = Callable[[Step], object]
     Predict = Callable[["array[float]", "array[float]"], object]
 
+_FEATURE_UNIT = 1 / ONE  # a power of two, so the product is exact in single precision
+
 
 class StrikeMeter:
     """Measures the steps of any number of feet. The host uses it without a model.
 
-    While a callback runs, `outputs` holds what the model made of its step: the angle, the
-    half-width of its interval, and its novelty.
+    While a callback runs, `values` holds its step's features, and `outputs` what the model made of
+    them: the angle, the half-width of its interval, and its novelty.
     """
 
     def __init__(
@@ -32,8 +34,8 @@ class StrikeMeter:
         self._predict = predict
         self._step = Step()
         self._feature_set = features_named(feature_set)
-        self._values = words(len(self._feature_set.names))  # of the foot that was last heard of
-        self._inputs = array("f", bytes(4 * len(self._values)))
+        self.values = words(len(self._feature_set.names))
+        self._inputs = array("f", bytes(4 * len(self.values)))
 
     def follow(
         self, side: int, on_step: "Listener", on_angle: "Listener | None" = None
@@ -44,33 +46,52 @@ class StrikeMeter:
         has an angle, as soon as it is known: with the early features, while the foot is down.
         """
         features = self._feature_set(self._step, self.period_us)
-
-        def measure(step: Step) -> None:
-            features.measure()
-            self._judge(features)
-            if on_angle:
-                on_angle(step)
-
-        def conclude(step: Step) -> None:
-            if step.has_forces():
-                if features.early_samples:
-                    self._judge(features)  # again, as the other foot may have landed since
-                else:
-                    measure(step)
-            features.remember()
-            on_step(step)
-
-        detector = StepDetector(side, self.period_us, self._step, conclude)
-        detector.announce_landings(features.early_samples, measure)
+        foot = _Foot(self, features, on_step, on_angle)
+        detector = StepDetector(side, self.period_us, self._step, foot.conclude)
+        detector.announce_landings(features.early_samples, foot.measure)
         return Resampler(self.period_us, detector)
 
     def message(self, step: Step) -> bytes:
         """The payload of a STEP message, for the step that `on_step` is hearing of."""
-        return pack_step(step, self._values, self.outputs)
+        return pack_step(step, self.values, self.outputs)
 
-    def _judge(self, features: Features) -> None:
-        self._values = values = features.values
+    def run_model(self) -> None:
+        """Fill `outputs` from `values`."""
         if self._predict:
-            for index in range(len(values)):
-                self._inputs[index] = values[index] / ONE  # exact in single precision
-            self._predict(self._inputs, self.outputs)
+            inputs, index = self._inputs, 0
+            for value in self.values:
+                inputs[index] = value * _FEATURE_UNIT
+                index += 1  # noqa: SIM113 - on a board, `enumerate` allocates a pair each time
+            self._predict(inputs, self.outputs)
+
+
+class _Foot:
+    """Each has its own features and outputs, as the other may land before its step is over."""
+
+    def __init__(
+        self,
+        meter: StrikeMeter,
+        features: Features,
+        on_step: "Listener",
+        on_angle: "Listener | None",
+    ) -> None:
+        self._meter, self._features = meter, features
+        self._on_step, self._on_angle = on_step, on_angle
+        self._outputs = array("f", meter.outputs)
+
+    def measure(self, step: Step) -> None:
+        meter = self._meter
+        self._features.measure()
+        meter.values, meter.outputs = self._features.values, self._outputs
+        meter.run_model()
+        if self._on_angle:
+            self._on_angle(step)
+
+    def conclude(self, step: Step) -> None:
+        meter, features = self._meter, self._features
+        if features.early_samples:
+            meter.values, meter.outputs = features.values, self._outputs
+        elif step.has_forces():
+            self.measure(step)
+        features.remember()
+        self._on_step(step)

@@ -2,10 +2,16 @@
 
 MicroPython's compiler knows `const`, `ptr16`, `ptr32` and `@micropython.viper` by their spelling,
 so a board never calls their stand-ins. Viper refuses `-> None`, so its procedures say `-> object`.
-To give the same bits everywhere, viper code keeps two rules:
+Fetching an imported constant is slow, so a few are repeated, each marked "copied from" its module.
+
+`@micropython.native` marks what is called often and needs over 11 words of stack. As bytecode, it
+would get them from the heap, and freeing them sends the next allocation searching from there.
+
+To give the same bits everywhere, viper code keeps three rules:
 
 - Every value stays within 31 bits, and every intermediate within 32.
 - What is read through `ptr32` is never negative, as a 64-bit MicroPython reads it unsigned.
+- A pointer's constant index is below 256. mpy-cross 1.29 gets larger ones wrong for Xtensa.
 """
 
 from array import array
@@ -37,3 +43,5 @@ class micropython:  # noqa: N801 - the compiler needs this spelling
     @staticmethod
     def viper(function: "T") -> "T":
         return function
+
+    native = viper

@@ -12,6 +12,16 @@ _CREEP_FROM_S = 0.01
 _WIDE_CODES = np.array([512, 1536, 2560, 3584])
 _WIDE_CODE_COUNTS = 8
 
+# The lowest and highest that each chip's ADC reads, as shares of a supply of 3.3 V. A grounded
+# Pico gives 10 to 20 counts, a classic ESP32 no less than 142 mV, and an S3 can stop at 3,076 mV.
+ADC_RANGES = {
+    "rp2040": (20 / _COUNTS, 1.0),
+    "rp2350": (20 / _COUNTS, 1.0),
+    "esp32": (142 / 3300, 3100 / 3300),
+    "esp32s3": (10 / 3300, 3076 / 3300),
+    "esp32c3": (10 / 3300, 2500 / 3300),
+}
+
 
 @dataclass(frozen=True, eq=False)
 class Sensors:

@@ -154,8 +154,8 @@ meter, found, count = StrikeMeter(10_000, name), array("i", bytes(4 * 2000)), 0
 
 def keep(step):
     global count
-    for index in range(len(meter._values) if step.has_forces() else 0):
-        found[count] = meter._values[index]
+    for index in range(len(meter.values) if step.has_forces() else 0):
+        found[count] = meter.values[index]
         count += 1
 
 def run(foot):

@@ -18,14 +18,13 @@ _AIRBORNE_DN = const(1_000)
 RAIL_MARGIN = const(200)  # readings: twelve counts of a 12-bit ADC, six times its noise
 _SNAP_DN = const(5_000)  # no sound cell sheds all of this much in one sample
 
-# A row of the sampler's.
-_ELAPSED_US = const(0)
-_TIME_MS = const(1)
-_READINGS = const(3)
+_ELAPSED_US = const(0)  # copied from sampler
+_TIME_MS = const(1)  # copied from sampler
+_READINGS = const(3)  # copied from sampler
 
 # The memory holds these words, and then a block for each cell.
 _FEET = const(0)
-_A_FOOT = const(1)
+_PER_FOOT = const(1)
 _FORCE_OFFSET_DN = const(2)
 _AIRBORNE_MS = const(3)  # and the next: when each foot was last in the air
 _BLOCKS = const(5)
@@ -39,7 +38,8 @@ _FORE_SHARE_Q8 = const(4)
 _LAST_SIGNAL_MS = const(5)
 _LAST_FAULT_MS = const(6)  # one more than the time, so that zero means never
 _FORCE_DN = const(7)
-_TABLE = const(8)
+_BEARS_WEIGHT = const(8)
+_TABLE = const(9)
 _BLOCK_WORDS = const(_TABLE + _KNOTS)
 
 
@@ -55,10 +55,9 @@ class Cells:
 
     def __init__(self, wiring: "Json", calibration: "list[Json]") -> None:
         self.count = len(calibration)
-        self._a_foot = self.count // len(wiring["sides"])
-        self._bears_weight = [cell["bears_weight"] for cell in calibration]
+        self.per_foot = self.count // len(wiring["sides"])
         self._memory = memory = words(_BLOCKS + self.count * _BLOCK_WORDS)
-        memory[_FEET], memory[_A_FOOT] = len(wiring["sides"]), self._a_foot
+        memory[_FEET], memory[_PER_FOOT] = len(wiring["sides"]), self.per_foot
         memory[_FORCE_OFFSET_DN] = FORCE_OFFSET_DN
         for index in range(self.count):
             self._prepare(index, wiring, calibration[index])
@@ -72,14 +71,14 @@ class Cells:
         In those, each reading is replaced by its force, as the log holds it.
         """
         rows, memory = ptr32(samples), ptr32(self._memory)
-        a_foot, offset_dn = memory[_A_FOOT], memory[_FORCE_OFFSET_DN]
+        per_foot, offset_dn = memory[_PER_FOOT], memory[_FORCE_OFFSET_DN]
         for foot in range(memory[_FEET]):
             zones, row = ptr32(other if foot else one), first
             for at in range(0, 3 * count, 3):
                 now_ms = rows[row + _TIME_MS]
-                place = row + _READINGS + foot * a_foot
-                end = place + a_foot
-                block = _BLOCKS + foot * a_foot * _BLOCK_WORDS
+                place = row + _READINGS + foot * per_foot
+                end = place + per_foot
+                block = _BLOCKS + foot * per_foot * _BLOCK_WORDS
                 total_dn = fore_q8 = 0
                 while place < end:
                     reading = rows[place]
@@ -107,48 +106,47 @@ class Cells:
                 zones[at + 2] = fore_cn if fore_cn < _LARGEST_ZONE_CN else _LARGEST_ZONE_CN
                 if total_dn < _AIRBORNE_DN:
                     memory[_AIRBORNE_MS + foot] = now_ms
-                row += _READINGS + memory[_FEET] * a_foot
-
-    def forces_dn(self) -> "list[int]":
-        """Of the latest sample, as the log holds them."""
-        return [self._memory[_BLOCKS + at * _BLOCK_WORDS + _FORCE_DN] for at in range(self.count)]
+                row += _READINGS + memory[_FEET] * per_foot
 
     def last_airborne_ms(self, foot: int) -> int:
         return self._memory[_AIRBORNE_MS + foot]
 
-    def is_sound(self, foot: int, since_ms: int, signal_since_ms: int) -> bool:
-        """Whether no cell of a foot is `faulty`."""
-        for index in range(foot * self._a_foot, (foot + 1) * self._a_foot):
-            if self.faulty(index, since_ms, signal_since_ms):
-                return False
-        return True
-
-    def faulty(self, index: int, since_ms: int, signal_since_ms: int) -> bool:
-        """Whether a cell has been shorted, saturated or cut since `since_ms`.
+    @micropython.viper
+    def are_sound(self, first: int, count: int, since_ms: int, signal_since_ms: int) -> bool:
+        """Whether none of `count` cells has been shorted, saturated or cut since `since_ms`.
 
         Without a preload, a cut wire reads like no load. So a cell that bears weight must also
         have given some signal since `signal_since_ms`, a time before the foot was loaded.
         """
-        memory, block = self._memory, _BLOCKS + index * _BLOCK_WORDS
-        if memory[block + _LAST_SIGNAL_MS] < signal_since_ms and self._bears_weight[index]:
-            return True
-        return memory[block + _LAST_FAULT_MS] > max(since_ms, 0)
+        memory = ptr32(self._memory)
+        for index in range(first, first + count):
+            block = _BLOCKS + index * _BLOCK_WORDS
+            if memory[block + _BEARS_WEIGHT] and memory[block + _LAST_SIGNAL_MS] < signal_since_ms:
+                return False
+            if memory[block + _LAST_FAULT_MS] and memory[block + _LAST_FAULT_MS] > since_ms:
+                return False
+        return True
 
     def _prepare(self, index: int, wiring: "Json", calibration: "Json") -> None:
         rising, preload_n = calibration["rising"], calibration["preload_n"]
+
+        def force_n(reading: int) -> float:
+            relative = conductance(reading, rising, wiring["supply_reading"])
+            return calibration["scale_n"] * relative ** (1 / calibration["exponent"]) - preload_n
+
         lowest, highest = wiring["lowest_reading"], wiring["highest_reading"]
         flip = 0 if rising else 0xFFFF
         open_level, saturated_level = sorted((lowest ^ flip, highest ^ flip))
+        rests_off_rail = (
+            calibration["preloaded"] and force_n((open_level + 2 * RAIL_MARGIN) ^ flip) < 0
+        )
         memory, block = self._memory, _BLOCKS + index * _BLOCK_WORDS
         memory[block + _FLIP] = flip
         memory[block + _OPEN_LEVEL] = open_level + RAIL_MARGIN
         memory[block + _SATURATED_LEVEL] = saturated_level - RAIL_MARGIN
-        memory[block + _BROKEN_ABOVE_DN] = (
-            0 if calibration["preloaded"] else FORCE_OFFSET_DN + _SNAP_DN
-        )
+        memory[block + _BROKEN_ABOVE_DN] = 0 if rests_off_rail else FORCE_OFFSET_DN + _SNAP_DN
         memory[block + _FORE_SHARE_Q8] = wiring["cells"][index]["fore_share_q8"]
+        memory[block + _BEARS_WEIGHT] = int(calibration["bears_weight"])
         for knot in range(_KNOTS):
-            relative = conductance(knot << 10, rising, wiring["supply_reading"])
-            force_n = calibration["scale_n"] * relative ** (1 / calibration["exponent"]) - preload_n
-            force_dn = FORCE_OFFSET_DN + round(10 * force_n)
+            force_dn = FORCE_OFFSET_DN + round(10 * force_n(knot << 10))
             memory[block + _TABLE + knot] = min(max(force_dn, 0), _LARGEST_FORCE_DN)

@@ -1,7 +1,7 @@
 """Decides what to tell the runner. On target, it says nothing."""
 
 from solekit_device import records
-from solekit_device.viper import TYPE_CHECKING, const
+from solekit_device.viper import TYPE_CHECKING, const, micropython
 
 if TYPE_CHECKING:
     from solekit_device.installation import Json
@@ -64,6 +64,7 @@ class Coach:
             return self._cadence_cue(now_ms)
         return records.TOO_HIGH if verdict == records.ABOVE else records.TOO_LOW
 
+    @micropython.native
     def note_step(self, side: int, verdict: int, landed_ms: int) -> None:
         """Keep track of the cadence, and of whether each foot is being measured."""
         stride_ms = landed_ms - self._landed_ms[side]
@@ -100,15 +101,17 @@ class Coach:
             self.bands[side] = (median_deg + below_deg, median_deg + above_deg)
             angles.clear()
 
+    @micropython.native
     def _scheduled(self, elapsed_ms: int) -> bool:
         """As feedback fades, it fills an ever shorter start of each minute."""
         session = self._session
         for start_min, end_min in session["silent_min"]:
             if start_min * _MINUTE_MS <= elapsed_ms < end_min * _MINUTE_MS:
                 return False
+        if not session["feedback"] or not session["fade_min"]:
+            return session["feedback"]
         minute, within_ms = divmod(elapsed_ms, _MINUTE_MS)
-        share = 1 - minute / session["fade_min"] if session["fade_min"] else 1
-        return session["feedback"] and within_ms < share * _MINUTE_MS
+        return within_ms < (1 - minute / session["fade_min"]) * _MINUTE_MS
 
     def _cadence_cue(self, now_ms: int) -> int:
         band = self._session["cadence_spm"]

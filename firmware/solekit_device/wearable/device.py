@@ -1,16 +1,14 @@
 """The worn board: its sampler and clock, and a run if it is calibrated for the runner."""
 
-import struct
-from array import array
 from time import ticks_add, ticks_diff, ticks_ms
 
 from solekit_device import messages, records
-from solekit_device.link import Link
 from solekit_device.strike import StrikeMeter
-from solekit_device.viper import TYPE_CHECKING, const, words
+from solekit_device.viper import TYPE_CHECKING, const, micropython
 from solekit_device.wearable.run import Run
-from solekit_device.wearable.sampler import GAPS, NOW_MS, OVERRUNS, SAMPLES, Sampler
+from solekit_device.wearable.sampler import GAPS, LAST_TRIGGER, NOW_MS, OVERRUNS, SAMPLES, Sampler
 from solekit_device.wearable.signals import Signaller
+from solekit_device.wearable.streaming import Snapshot
 
 if TYPE_CHECKING:
     from solekit_device.cop import CopMeter
@@ -19,18 +17,16 @@ if TYPE_CHECKING:
 _TIMER_DEAD_AFTER_MS = const(1_000)
 _UNCALIBRATED_REMINDER_MS = const(300_000)
 
-_NO_POSITION = struct.pack("<2f", float("nan"), float("nan"))
-
 
 class Device:
-    def __init__(self, manifest: "Json", settings: "Json", meter: StrikeMeter, link: Link) -> None:
+    def __init__(self, manifest: "Json", settings: "Json", meter: StrikeMeter) -> None:
         wiring = manifest["wiring"]
         self.sampler = Sampler(wiring)
         self.signaller = Signaller(wiring)
         ready = is_calibrated(wiring, settings)
-        parts = (self.sampler, meter, self.signaller, link)
-        self.run = Run(manifest, settings, *parts) if ready else None
-        self._readings = words(len(wiring["cells"]))
+        self.run = Run(manifest, settings, self.sampler, meter, self.signaller) if ready else None
+        self.snapshot: Snapshot | None = None
+        self._keeps_readings, self._cells = False, len(wiring["cells"])
         self._timer_restarts = self._samples_seen = self._reminder_due_ms = 0
         self._timer_check_ms = ticks_ms()
 
@@ -42,20 +38,29 @@ class Device:
         self.sampler.stop()
         self.signaller.silence()
 
-    def work(self, eager: bool) -> None:
-        """Sleep until there are samples to work through, and do so. See `Run.feed`."""
-        run, playing = self.run, self.signaller.pattern
-        if run and not (eager or playing):
-            run.feed(self.sampler.take(run.patience))
+    @micropython.native
+    def work(self, longest_sleep_ms: int) -> None:
+        """Sleep until samples need work or a cue needs changing, and see to both."""
+        run, signaller = self.run, self.signaller
+        sleep_us = 1_000 * longest_sleep_ms
+        if signaller.pattern:
+            sleep_us = min(sleep_us, 1_000 * signaller.due_in_ms())
+        if run and run.can_wait_us < sleep_us:
+            sleep_us = run.can_wait_us
+        count = self.sampler.take(sleep_us)
+        if signaller.pattern:
+            signaller.update()
+        if not count:
             return
-        if count := self.sampler.take(1):
-            self._readings = self.sampler.readings() if eager else self._readings
-            if run:
-                run.feed(count)
-        if playing:
-            self.signaller.update()
+        snapshot = self.snapshot
+        if snapshot and self._keeps_readings:
+            snapshot.capture()
+        if run:
+            run.feed(count)
+        if snapshot and not self._keeps_readings:
+            snapshot.capture()
 
-    def tend(self) -> None:
+    def do_chores(self) -> None:
         memory = self.sampler.memory
         if ticks_diff(ticks_ms(), self._timer_check_ms) >= 0:
             self._timer_check_ms = ticks_add(ticks_ms(), _TIMER_DEAD_AFTER_MS)
@@ -64,27 +69,17 @@ class Device:
                 self.start()
             self._samples_seen = memory[SAMPLES]
         if self.run:
-            self.run.tend()
+            self.run.do_chores()
         elif memory[NOW_MS] >= self._reminder_due_ms:
             self._reminder_due_ms += _UNCALIBRATED_REMINDER_MS
             self.signaller.play(records.CANNOT_MEASURE)
 
-    def frame(self, kind: int, cop_meters: "list[CopMeter | None]") -> bytes:
-        """The latest sample, as the payload of a READINGS or a FORCES message."""
-        run = self.run if kind == messages.FORCES else None
-        values = run.cells.forces_dn() if run else self._readings
-        payload = struct.pack(f"<I{len(values)}H", self.sampler.memory[NOW_MS], *values)
-        if run:
-            forces_cn = array("i", (max(0, 10 * (dn - records.FORCE_OFFSET_DN)) for dn in values))
-            a_foot = len(values) // len(run.sides)
-            for at, side in enumerate(run.sides):
-                meter = cop_meters[side]
-                if meter and meter.cells == a_foot:
-                    meter.measure(forces_cn, at * a_foot)
-                    payload += bytes(meter.position_mm)
-                else:
-                    payload += _NO_POSITION
-        return payload
+    def watch(self, kind: int, cop_meters: "list[CopMeter | None]") -> None:
+        """Keep `snapshot` up to date with READINGS or FORCES, or with 0, do not."""
+        self._keeps_readings = kind == messages.READINGS
+        sides = self.run.sides if self.run and kind == messages.FORCES else ()
+        meters = [cop_meters[side] for side in sides]
+        self.snapshot = Snapshot(self.sampler, self._cells, meters) if kind else None
 
     def status(self) -> "Json":
         memory, run = self.sampler.memory, self.run
@@ -95,11 +90,13 @@ class Device:
             "gaps": memory[GAPS],
             "overruns": memory[OVERRUNS],
             "timer_restarts": self._timer_restarts,
+            "trigger": memory[LAST_TRIGGER],
         }
         if run:
-            since_ms = memory[NOW_MS] - 1_000
-            cells = range(run.cells.count)
-            status["faulty_cells"] = [at for at in cells if run.cells.faulty(at, since_ms, 0)]
+            since_ms, cells = memory[NOW_MS] - 1_000, run.cells
+            status["faulty_cells"] = [
+                at for at in range(cells.count) if not cells.are_sound(at, 1, since_ms, 0)
+            ]
             status["steps"] = run.steps
             status["free_heap_bytes"] = run.free_heap_bytes
             status["bands_deg"] = run.coach.bands

@@ -18,9 +18,8 @@ _STEPS_A_MINUTE = const(180)
 _STEP_BYTES = struct.calcsize(records.STEP_FORMAT)
 _TIME_BYTES = const(6)
 
-# A row of the sampler's, in which the forces follow these.
-_TIME_MS = const(1)
-_TIME_US = const(2)
+_TIME_MS = const(1)  # copied from sampler
+_TIME_US = const(2)  # copied from sampler
 
 
 class _Batch:

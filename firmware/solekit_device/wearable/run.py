@@ -6,7 +6,6 @@ import struct
 from machine import Pin
 
 from solekit_device import messages, records
-from solekit_device.link import Link
 from solekit_device.step import FAULT, OK, Step
 from solekit_device.strike import StrikeMeter
 from solekit_device.viper import TYPE_CHECKING, const, micropython, ptr32, words
@@ -18,21 +17,21 @@ from solekit_device.wearable.signals import Signaller
 
 if TYPE_CHECKING:
     from solekit_device.installation import Json
+    from solekit_device.link import Link
 
-# Three of the sampler's numbers again, as viper is slow to fetch an imported one.
-_NOW_MS = const(0)
-_FIRST = const(4)
-_PERIOD_US = const(5)
+_NOW_MS = const(0)  # copied from sampler
+_FIRST = const(4)  # copied from sampler
 
 _NAN = float("nan")
-_NO_OUTPUTS: "tuple[float, ...]" = (_NAN, _NAN, _NAN)
+_NO_OUTPUTS = (_NAN, _NAN, _NAN)
+_NO_BAND = (_NAN, _NAN)
 
 _RESTING_AFTER_MS = const(10_000)  # with no load for this long, the shoes are off
 _STOPPED_AFTER_MS = const(1_500)  # with no landing for this long, the runner has stopped
 # Writing stalls the chip. In mid-stance, the last landing is over and the next is far off.
 _MID_STANCE_FROM_MS = const(100)
 _MID_STANCE_TO_MS = const(160)
-_SYNC_FLASH_MS = const(150)  # or until the next `tend` after that
+_SYNC_FLASH_MS = const(150)  # or until the next chores after that
 
 
 class Run:
@@ -43,7 +42,6 @@ class Run:
         sampler: Sampler,
         meter: StrikeMeter,
         signaller: Signaller,
-        link: Link,
     ) -> None:
         wiring, session = manifest["wiring"], settings["session"]
         self.sides = wiring["sides"]
@@ -53,17 +51,19 @@ class Run:
         header = {"version": records.VERSION, "manifest": manifest, "settings": settings}
         self.log = Log(header, raw_cells, wiring["rate_hz"])
         self.steps = 0
-        self.patience = 1  # in samples
+        self.link: Link | None = None  # set while a host wants to hear of each step
+        self.can_wait_us = 0
         self._sampler, self._samples = sampler, sampler.memory
         sampler.on_trigger = self._on_trigger
 
-        self._meter, self._signaller, self._link = meter, signaller, link
+        self._meter, self._signaller = meter, signaller
         self._early = manifest["models"]["strike"]["early"]
         feet = [meter.follow(side, self._on_step, self._on_angle) for side in self.sides]
         self._foot, self._other_foot = feet[0], feet[1] if len(feet) > 1 else None
         self._zones, self._other_zones = words(3 * BATCH_ROWS), words(3 * BATCH_ROWS)
-        # For each foot: the step last judged, its verdict, its cue, and the model's outputs.
-        self._estimates: list[tuple[int, int, int, tuple[float, ...]]] = [(-1, 0, 0, ())] * 2
+        # For each side: its first cell; and the step last judged, with its verdict and its cue.
+        self._first_cells = (0, self.cells.count - self.cells.per_foot)
+        self._judged = [(-1, 0, 0)] * 2
         self._wants_samples = session["raw"]
         self._logs_samples = self._write_is_due = False
         self._landed_ms = self._synced_ms = self._checked_ms = 0
@@ -76,25 +76,26 @@ class Run:
 
     @micropython.viper
     def feed(self, count: int) -> object:
-        """Work through the batch that the sampler last took, and set `patience`.
+        """Work through the batch that the sampler last took, and set `can_wait_us`.
 
-        Calls cost a board far more than arithmetic. So samples may gather for as long as none of
-        them could end a step, or be the last that an angle needs.
+        A call costs a board far more than arithmetic. So samples may gather for as long as none
+        of them is likely to be the last that an angle needs.
         """
         samples, zones, other_zones = self._samples, self._zones, self._other_zones
         memory, other = ptr32(samples), self._other_foot
         self.cells.convert(samples, memory[_FIRST], count, zones, other_zones)
-        patience_us = int(self._foot.feed(zones, count))
+        can_wait_us = int(self._foot.feed(zones, count))
         if other:
             other_us = int(other.feed(other_zones, count))
-            patience_us = other_us if other_us < patience_us else patience_us
-        self.patience = patience_us // memory[_PERIOD_US]
+            can_wait_us = other_us if other_us < can_wait_us else can_wait_us
+        self.can_wait_us = can_wait_us
         if self._logs_samples:
             self.log.add_samples(samples, memory[_FIRST], count)
         if self._write_is_due:
             self._write_if_safe()
 
-    def tend(self) -> None:
+    @micropython.native
+    def do_chores(self) -> None:
         """Do what is not urgent."""
         now_ms, log = self._samples[_NOW_MS], self.log
         stopped = self._since_landing_ms() > _STOPPED_AFTER_MS
@@ -108,14 +109,16 @@ class Run:
         if now_ms - self._checked_ms >= 1_000:
             self._check_health(worn)
 
+    @micropython.viper
     def _since_landing_ms(self) -> int:
-        now_ms = self._samples[_NOW_MS]
-        for foot in range(len(self.sides)):
-            airborne_ms = self.cells.last_airborne_ms(foot)
+        now_ms = ptr32(self._samples)[_NOW_MS]
+        for foot in range(2 if self._other_foot else 1):
+            airborne_ms = int(self.cells.last_airborne_ms(foot))
             if airborne_ms < now_ms:
                 self._loaded_ms = now_ms
-                self._landed_ms = max(self._landed_ms, airborne_ms)
-        return now_ms - self._landed_ms
+                if airborne_ms > int(self._landed_ms):
+                    self._landed_ms = airborne_ms
+        return now_ms - int(self._landed_ms)
 
     def _write_if_safe(self) -> None:
         since_ms = self._since_landing_ms()
@@ -132,17 +135,22 @@ class Run:
     def _on_trigger(self, now_ms: int, within_ms: int, level: int) -> None:
         self.log.add_event(now_ms, within_ms, records.TRIGGER, level)
 
+    @micropython.native
     def _on_angle(self, step: Step) -> None:
-        verdict, cue, outputs = records.UNMEASURED, records.NO_CUE, tuple(self._meter.outputs)
+        verdict, cue, coach = records.UNMEASURED, records.NO_CUE, self.coach
         # An early angle comes before every cell need have been loaded: the last stride must do.
         if step.quality == OK and self._is_sound(step, _STOPPED_AFTER_MS if self._early else 0):
-            verdict = self.coach.judge(step.side, outputs[0], outputs[2])
-            cue = self.coach.cue(verdict, self._samples[_NOW_MS])
-            cue = cue if self._signaller.play(cue) else records.NO_CUE
-        self._estimates[step.side] = (step.first_sample, verdict, cue, outputs)
+            outputs = self._meter.outputs
+            verdict = coach.judge(step.side, outputs[0], outputs[2])
+            wanted = coach.cue(verdict, self._samples[_NOW_MS])
+            if wanted and self._signaller.play(wanted):
+                cue = wanted
+        self._judged[step.side] = (step.first_sample, verdict, cue)
 
+    @micropython.native
     def _on_step(self, step: Step) -> None:
-        first_sample, verdict, cue, outputs = self._estimates[step.side]
+        side, outputs = step.side, self._meter.outputs
+        first_sample, verdict, cue = self._judged[side]
         quality = step.quality if self._is_sound(step, 0) else FAULT
         if first_sample != step.first_sample:
             verdict, cue, outputs = records.UNMEASURED, records.NO_CUE, _NO_OUTPUTS
@@ -150,36 +158,41 @@ class Run:
             verdict, outputs = records.UNMEASURED, _NO_OUTPUTS
         contact_ms = self._contact_ms(step)
         self._landed_ms, self._loaded_ms = max(self._landed_ms, contact_ms), self._samples[_NOW_MS]
-        self.coach.note_step(step.side, verdict, contact_ms)
-        band = self.coach.bands[step.side] if verdict != records.BASELINE else None
+        self.coach.note_step(side, verdict, contact_ms)
+        band = (verdict != records.BASELINE and self.coach.bands[side]) or _NO_BAND
         row = struct.pack(
             records.STEP_FORMAT,
             step.first_sample,
             min(step.samples, 0xFFFF),
             step.contact_lead_q8,
-            step.side,
+            side,
             quality,
             verdict,
             cue,
-            *(outputs + (band or (_NAN, _NAN))),
+            outputs[0],
+            outputs[1],
+            outputs[2],
+            band[0],
+            band[1],
         )
         self.steps += 1
         self.log.add_step(row)
-        self._link.post(messages.RUN_STEP, row)
+        if self.link:
+            self.link.post(messages.RUN_STEP, row)
 
     def _contact_ms(self, step: Step) -> int:
         return step.first_sample * self._meter.period_us // 1_000
 
+    @micropython.native
     def _is_sound(self, step: Step, earlier_ms: int) -> bool:
-        contact_ms = self._contact_ms(step)
-        return self.cells.is_sound(self.sides.index(step.side), contact_ms, contact_ms - earlier_ms)
+        cells, since_ms = self.cells, self._contact_ms(step)
+        first = self._first_cells[step.side]
+        return cells.are_sound(first, cells.per_foot, since_ms, since_ms - earlier_ms)
 
     def _check_health(self, worn: bool) -> None:
         """A cell that stays shorted or cut may yield no steps at all, so steps cannot tell."""
         self._checked_ms = now_ms = self._samples[_NOW_MS]
-        sound = self.cells.is_sound(0, now_ms, 0) and (
-            not self._other_foot or self.cells.is_sound(1, now_ms, 0)
-        )
+        sound = self.cells.are_sound(0, self.cells.count, now_ms, 0)
         if worn and not self._signaller.pattern and self.coach.should_warn(now_ms, not sound):
             self._signaller.play(records.CANNOT_MEASURE)
             self.log.add_event(now_ms, 0, records.SIGNAL, records.CANNOT_MEASURE)

@@ -20,6 +20,7 @@ PATTERNS = {
     records.CANNOT_MEASURE: (500, 300, 0, 150, 500, 300, 0, 150, 500, 300),
 }
 _HALF_DUTY = const(32_768)
+_SLACK_MS = const(5)  # either way, so that a tone changes when a sample wakes the chip anyway
 
 
 class Signaller:
@@ -35,24 +36,31 @@ class Signaller:
         """Begin a cue, unless another is under way."""
         if self.pattern or cue == records.NO_CUE:
             return False
-        self.pattern, self._at, self._due_ms = PATTERNS[cue], 0, ticks_ms()
-        self.update()
+        self.pattern, self._at = PATTERNS[cue], 0
+        self._next_tone()
         return True
 
+    def due_in_ms(self) -> int:
+        """How long `update` can wait, while there is a `pattern`."""
+        return ticks_diff(self._due_ms, ticks_ms()) + _SLACK_MS
+
     def update(self) -> None:
-        """Call this often while there is a `pattern`."""
-        if ticks_diff(ticks_ms(), self._due_ms) < 0:
+        if ticks_diff(self._due_ms, ticks_ms()) > _SLACK_MS:
             return
         if self._at == len(self.pattern):
             self.silence()
-            return
-        self._sound(self.pattern[self._at])
-        self._due_ms = ticks_add(ticks_ms(), self.pattern[self._at + 1])
-        self._at += 2
+        else:
+            self._next_tone()
 
     def silence(self) -> None:
         self.pattern = ()
         self._sound(0)
+
+    def _next_tone(self) -> None:
+        pattern, at = self.pattern, self._at
+        self._sound(pattern[at])
+        self._due_ms = ticks_add(ticks_ms(), pattern[at + 1])
+        self._at = at + 2
 
     def _sound(self, pitch_hz: int) -> None:
         if self._buzzer:

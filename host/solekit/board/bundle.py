@@ -8,7 +8,7 @@ from typing import Any
 
 import solekit_device
 from solekit.board.compiling import compile_firmware_module, compile_module
-from solekit.board.connection import sha256
+from solekit.board.link.repl import sha256
 from solekit.board.profile import Profile
 from solekit.board.roles import AnyModel, companion_files, manifest_entry
 

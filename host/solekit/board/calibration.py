@@ -28,8 +28,14 @@ def calibrate(
 ) -> Calibration:
     """Measure the cells in a few poses, and leave the board ready for this runner.
 
-    `take_pose` returns once the runner stands as asked. If anything is wrong, the board keeps
-    the calibration that it had.
+    Args:
+        port: A port's name, an open board, "sim", or None for the board that is attached.
+        runner: Who wears the board.
+        body_mass_kg: Dressed to run.
+        take_pose: Is given each pose, and returns once the runner stands so.
+
+    Returns:
+        Each cell's curve. If anything is wrong, the board keeps the calibration that it had.
     """
     session = new_session(runner=runner)
     if not _BODY_MASS_KG[0] <= body_mass_kg <= _BODY_MASS_KG[1]:

@@ -108,7 +108,7 @@ def fit_cells(
 
     scale_n, exponent = weight_n * np.exp(fitted[:count]), fitted[count:]
     preload_n = scale_n * at_rest ** (1 / exponent)
-    # An ESP32's ADC does not reach the rails, so some of each cell's range is hidden from it.
+    # An ADC does not reach the rails, so some of each cell's range is hidden from it.
     rail = np.where(rising, wiring["lowest_reading"], wiring["highest_reading"])
     hidden_n = scale_n * to_conductance(rail, rising) ** (1 / exponent)
     if (blind := (hidden_n > _MOST_HIDDEN_N) & (preload_n < 1.1 * hidden_n)).any():

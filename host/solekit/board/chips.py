@@ -21,9 +21,9 @@ class Chip:
     pins: frozenset[int]
     adc_pins: frozenset[int]
     reserved: Mapping[int, str]  # pins that exist, and why they must be left alone
+    adc_range_mv: tuple[int, int]  # what every such chip can read; none reaches both rails
     adc2_pins: frozenset[int] = frozenset()
     input_only_pins: frozenset[int] = frozenset()
-    adc_range_mv: tuple[int, int] | None = None  # None if it reads from rail to rail
 
     @property
     def is_esp32(self) -> bool:
@@ -43,9 +43,10 @@ _REASONS = {
 
 
 def _pico(name: str, profile: str, target: str, architecture: str, heap_bytes: int) -> Chip:
-    pins, adc_pins = frozenset(range(30)), frozenset({26, 27, 28})
-    reserved = _reasons(power=[23, 24, 29])
-    return Chip(name, profile, target, architecture, heap_bytes, pins, adc_pins, reserved)
+    """A Pico does not bring pin 29 out, but XIAO and Zero boards do."""
+    pins, adc_pins = frozenset(range(30)), frozenset({26, 27, 28, 29})
+    reserved, range_mv = _reasons(power=[23, 24]), (20, 3280)
+    return Chip(name, profile, target, architecture, heap_bytes, pins, adc_pins, reserved, range_mv)
 
 
 _ALL = (
@@ -64,7 +65,7 @@ _ALL = (
         ),
         adc2_pins=frozenset({0, 2, 4, 12, 13, 14, 15, 25, 26, 27}),
         input_only_pins=frozenset(range(34, 40)),
-        adc_range_mv=(150, 3100),
+        adc_range_mv=(160, 3000),
     ),
     Chip(
         name="esp32s3",
@@ -76,7 +77,7 @@ _ALL = (
         adc_pins=frozenset(range(1, 11)),
         reserved=_reasons(flash=range(26, 38), strapping=[0, 3, 45, 46], console=[19, 20, 43, 44]),
         adc2_pins=frozenset(range(11, 21)),
-        adc_range_mv=(0, 3100),
+        adc_range_mv=(20, 3000),
     ),
     Chip(
         name="esp32c3",
@@ -88,7 +89,7 @@ _ALL = (
         adc_pins=frozenset(range(5)),
         reserved=_reasons(flash=range(11, 18), strapping=[2, 8, 9], console=range(18, 22)),
         adc2_pins=frozenset({5}),
-        adc_range_mv=(0, 2500),
+        adc_range_mv=(20, 2500),
     ),
 )
 CHIPS = {chip.name: chip for chip in _ALL}

@@ -20,6 +20,10 @@ FIRMWARE_HEAP_BYTES = 100_000  # with its machine code, and room to work in
 _SHARE_OF_TOLERANCE = 0.4
 
 
+class CompilingError(SolekitError):
+    """The model could not be turned into code, or the toolchain failed."""
+
+
 @dataclass(frozen=True)
 class Compiled:
     backend: str
@@ -38,12 +42,22 @@ def compile_model(
     *,
     board: str = "pico",
     backend: str | None = None,
+    force: bool = False,
 ) -> Compiled:
     """Write a model's source and, where there can be one, the module `model.mpy`.
 
-    `board` is a profile, whose memory the module must fit, or a bare target such as cortex-m4f.
+    Args:
+        model: A strike model or an aligner, its file, or "starter".
+        folder: Where the files go, in place of those of an earlier call.
+        board: A profile, whose memory the module must fit, or a bare target such as cortex-m4f.
+        backend: c, python, m2cgen-c or m2cgen-python. By default, the fastest that works there.
+        force: Replace files that solekit did not write, or that were changed since.
+
+    Returns:
+        The files' names, and the code's size, cost and largest error.
     """
     require_backend(backend)
+    result = staged_folder(folder, "compiled model", inputs=[model, board], force=force)
     model = load_any_model(model)
     chip = None if board in TARGETS else CHIPS[load_profile(board).chip]
     target = chip.target if chip else board
@@ -51,7 +65,7 @@ def compile_model(
     backend = backend or best_backend(architecture)
     as_module = backend.endswith("python") or best_backend(architecture) == "c"
 
-    with staged_folder(folder) as staged, _explained():
+    with result as staged, _explained():
         arguments = (model.regressor, model.typical_inputs)
         report = export(*arguments, staged, backend, target, max_error=_budget(model))
         ram_bytes = report.ram_bytes
@@ -108,4 +122,4 @@ def _explained() -> Iterator[None]:
     try:
         yield
     except CodegenError as error:
-        raise SolekitError(str(error)) from None
+        raise CompilingError(str(error)) from None

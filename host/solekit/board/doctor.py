@@ -13,9 +13,13 @@ from solekit.board.settings import CellCalibration, read_settings
 from solekit.board.watching import fresh_readings
 from solekit_device.wearable.cells import RAIL_MARGIN
 
-_READINGS_A_COUNT = 16  # of a 12-bit ADC
+_READINGS_PER_COUNT = 16  # of a 12-bit ADC
 _NOISY_COUNTS = 15
 _RATE_TOLERANCE = 0.02
+_LATCHED_TRIGGER = (
+    "The trigger reads high. If nothing drives it, this chip's own pull-down has latched (erratum "
+    "RP2350-E9): fit 8.2 kOhm or less from the pin to ground."
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class Diagnosis:
     self_test: SelfTest
     status: Mapping[str, Any]
     problems: Sequence[str]
+    notes: Sequence[str]  # what may or may not be a fault
 
 
 def doctor(
@@ -44,7 +49,16 @@ def doctor(
     duration_s: float = 5.0,
     show: Callable[[Mapping[str, float]], object] = lambda shares: None,
 ) -> Diagnosis:
-    """Test the installation, then watch the cells. `show` gets each one's share of the supply."""
+    """Test a board's installation, then watch its cells.
+
+    Args:
+        port: A port's name, an open board, "sim", or None for the board that is attached.
+        duration_s: How long to watch.
+        show: Gets each cell's reading as a share of the supply, about 50 times a second.
+
+    Returns:
+        Each cell's health, the sample rate, the self-test's figures, and the problems in words.
+    """
     with connect(port) as board:
         identity, installation = identify(board), installation_of(board)
         profile, manifest = installation.required_profile(), installation.manifest
@@ -75,7 +89,8 @@ def doctor(
         )
     if last.get("log_full"):
         problems.append("The log is full. Run `solekit download --erase`.")
-    return Diagnosis(identity, cells, rate_hz, self_test, last, problems)
+    notes = [_LATCHED_TRIGGER] if profile.chip == "rp2350" and last.get("trigger") else []
+    return Diagnosis(identity, cells, rate_hz, self_test, last, problems, notes)
 
 
 def _cell_health(
@@ -84,7 +99,7 @@ def _cell_health(
     # From the smaller differences between neighbours, which pressing on the cell does not swell.
     # For normal noise, a quarter of them lie within 0.45 of its standard deviation.
     changes = np.abs(np.diff(readings, prepend=readings[0]))
-    noise_counts = float(np.quantile(changes, 0.25) / 0.45 / _READINGS_A_COUNT)
+    noise_counts = float(np.quantile(changes, 0.25) / 0.45 / _READINGS_PER_COUNT)
     at_ground = readings.max() <= wiring["lowest_reading"] + RAIL_MARGIN
     at_supply = readings.min() >= wiring["highest_reading"] - RAIL_MARGIN
 

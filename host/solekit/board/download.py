@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from solekit.board.connection import sha256
+from solekit.board.link.repl import sha256
 from solekit.board.ports import Port, connect
 from solekit.errors import SolekitError
 from solekit.files.tables import write_table
@@ -16,6 +16,9 @@ from solekit.progress import Progress, silent
 from solekit.runs.logs import LOG_FILE, BoardLog, parse_header, parse_log
 from solekit_device import records
 
+# Of a runner's or a phase's name, within a file's. Windows allows a whole path 260 characters.
+_LONGEST_LABEL_BYTES = 32
+
 
 @dataclass(frozen=True)
 class Downloaded:
@@ -24,40 +27,54 @@ class Downloaded:
 
 
 def download(
-    folder: str | Path, port: Port = None, *, erase: bool = False, progress: Progress = silent
+    folder: str | Path,
+    port: Port = None,
+    *,
+    erase: bool = False,
+    force: bool = False,
+    progress: Progress = silent,
 ) -> list[Downloaded]:
     """Give each log a folder: the log itself, steps.csv, events.csv, and its samples if it has any.
 
-    With `erase`, the board removes a log once it has the hash of the copy on the host's disk.
+    Args:
+        folder: Where those folders go. A log that is already there is left as it is, edits and all.
+        port: A port's name, an open board, "sim", or None for the board that is attached.
+        erase: Have the board remove each log, once it has the hash of the copy on this disk.
+        force: Write the files of a log that is already there again, over any changes.
+        progress: Told of each log.
+
+    Returns:
+        Each log with its folder, oldest first.
     """
     downloaded = []
     with connect(port) as board:
-        names = sorted(board.evaluate(f"walk({records.FOLDER!r})"))
+        names = sorted(board.repl.evaluate(f"walk({records.FOLDER!r})"))
         for done, name in enumerate(names):
             progress("Downloading", done, len(names))
             path = f"{records.FOLDER}/{name}"
-            content = board.read_file(path) or b""  # empty if the power failed before a sync
+            content = board.repl.read_file(path) or b""  # empty if the power failed before a sync
             if content:
-                downloaded.append(_save(content, Path(name).stem, Path(folder)))
+                downloaded.append(_save(content, Path(name).stem, Path(folder), force))
             if erase:
                 copy = _synced(downloaded[-1].folder / LOG_FILE) if content else b""
-                board.run(f"erase({path!r}, {sha256(copy)!r})")
+                board.repl.run(f"erase({path!r}, {sha256(copy)!r})", reads_bytes=len(copy))
     return downloaded
 
 
-def _save(content: bytes, number: str, parent: Path) -> Downloaded:
+def _save(content: bytes, number: str, parent: Path, force: bool) -> Downloaded:
     try:
         session = parse_header(content, number)["settings"]["session"]
         labels = [session["date"], session["runner"], session["phase"]]
     except SolekitError:
         labels = []
-    name = "_".join(re.sub(r"[^\w-]+", "-", label) for label in [*labels, number])
-    earlier = parent / name / LOG_FILE
-    if earlier.exists() and earlier.read_bytes() != content:  # numbers restart after an erase
-        name += f"_{sha256(content)[:6]}"
+    name = "_".join(map(_fit_for_a_file_name, [*labels, number]))
+    if (parent / name).exists() and not _holds(parent / name, content):
+        name += f"_{sha256(content)[:6]}"  # numbers restart after an erase
 
-    log = parse_log(content, name) if labels else None
-    with staged_folder(parent / name) as staged:
+    folder, log = parent / name, parse_log(content, name) if labels else None
+    if _holds(folder, content) and (folder / "steps.csv").exists() and not force:
+        return Downloaded(folder, log)
+    with staged_folder(folder, "downloaded log", force=force) as staged:
         (staged / LOG_FILE).write_bytes(content)
         if log:
             write_table(staged / "steps.csv", log.steps)
@@ -66,7 +83,15 @@ def _save(content: bytes, number: str, parent: Path) -> Downloaded:
             layout = next(iter(log.samples.feet.values())).layout
             write_insole(staged / "recordings" / f"{name}.csv", log.samples)
             write_description(staged, Description(log.samples.origin, layout))
-    return Downloaded(parent / name, log)
+    return Downloaded(folder, log)
+
+
+def _fit_for_a_file_name(label: str) -> str:
+    return re.sub(r"[^\w-]+", "-", label).encode()[:_LONGEST_LABEL_BYTES].decode(errors="ignore")
+
+
+def _holds(folder: Path, content: bytes) -> bool:
+    return (folder / LOG_FILE).is_file() and (folder / LOG_FILE).read_bytes() == content
 
 
 def _synced(path: Path) -> bytes:

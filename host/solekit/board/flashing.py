@@ -4,23 +4,19 @@ The board has two slots. The one not in use is filled, verified and tested; then
 switches to it. Settings and logs lie outside both.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from solekit.board.bundle import Bundle, build_bundle
-from solekit.board.compiling import best_backend, require_backend
-from solekit.board.connection import (
-    ACTIVE_PATH,
-    Board,
-    BoardScriptError,
-    SilentBoardError,
-    sha256,
-)
+from solekit.board.compiling import CompilingError, best_backend, require_backend
+from solekit.board.connection import ACTIVE_PATH, Board
 from solekit.board.identity import Identity, Installation, find_installation, identify
+from solekit.board.link.repl import BoardScriptError, sha256
+from solekit.board.link.stream import SilentBoardError
 from solekit.board.ports import Port, connect
 from solekit.board.profile import Profile, load_profile
-from solekit.board.roles import AnyModel, load_models
+from solekit.board.roles import AnyModel, Models, load_models
 from solekit.board.selftest import SelfTest, SelfTestError, run_self_test
 from solekit.errors import SolekitError
 from solekit.progress import Progress, silent
@@ -29,7 +25,9 @@ from solekit_device import records
 from solekit_device.installation import STRIKE_ROLE
 
 _SLOTS = ("/solekit/a", "/solekit/b")
-_HUNG_PATH = "/solekit/hung"  # names the installation that was under test when the board froze
+# Holds a native installation's hash once for each self-test of it that never came to an end.
+_UNFINISHED_PATH = "/solekit/hung"
+_SELF_TEST_TRIES = 2  # one failure may be a power cut or a loose cable
 _MAIN_MARK = b"# Written by solekit"
 _MAIN = _MAIN_MARK + (
     f""", which replaces it on each flash.
@@ -59,7 +57,7 @@ class Flashed:
 
 
 def flash(
-    models: Sequence[AnyModel | str | Path] = (),
+    models: Models = (),
     port: Port = None,
     *,
     backend: str | None = None,
@@ -70,21 +68,29 @@ def flash(
 ) -> Flashed:
     """Install the firmware, with a strike model and an aligner for either foot.
 
-    The board keeps its profile unless one is given, and with `keep_models`, each model that is
-    not replaced. If that leaves no strike model, it gets the starter.
-    With no `backend` named, the native one is tried first, and then the Python one.
+    Args:
+        models: Models, their files, or "starter". A board with no strike model gets the starter.
+        port: A port's name, an open board, "sim", or None for the board that is attached.
+        backend: c, python, m2cgen-c or m2cgen-python. By default c, and python if that fails.
+        profile: The wiring, its built-in name or its file. By default the board keeps its own.
+        keep_models: Keep those of the board's models that are not replaced.
+        replace_main: Replace a main.py that is not solekit's. It is kept under another name.
+        progress: Told of each stage and file.
+
+    Returns:
+        What board it is, what it now holds, and how its self-test went.
     """
     require_backend(backend)
     given, profile = load_models(models), load_profile(profile) if profile else None
     with connect(port) as board:
-        board.reset()
+        board.repl.enter()
         identity, old = identify(board), find_installation(board)
-        main = board.read_file("/main.py")
+        main = board.repl.read_file("/main.py")
         strangers = bool(main) and not main.startswith(_MAIN_MARK)
         if strangers and not replace_main:
             raise SolekitError(
-                "The board has a main.py that is not solekit's. Pass --replace-main to go on: "
-                "it is then kept on the board, under another name."
+                "The board has a main.py that is not solekit's.",
+                "Give `replace_main=True` to go on. The board keeps it, under another name.",
             )
         by_role = _all_models(given, old if keep_models else None)
         job = _Job(board, identity, old, by_role, _profile(profile, old, identity))
@@ -92,30 +98,34 @@ def flash(
         fallback_reason = None
         chosen = backend or best_backend(identity.architecture)
         try:
-            slot, bundle, self_test = job.stage(chosen, progress, may_skip=not backend)
-        except (BoardScriptError, SelfTestError, _FrozeError) as error:
+            slot, bundle, self_test = job.stage(
+                chosen, progress, may_skip=not backend and chosen == "c"
+            )
+        except (BoardScriptError, CompilingError, SelfTestError, _FrozeError) as error:
             if backend or chosen != "c":
                 raise
             fallback_reason = str(error)
             slot, bundle, self_test = job.stage("python", progress, may_skip=False)
 
-        board.run(f"make_folder({records.FOLDER!r})")
+        board.repl.run(f"make_folder({records.FOLDER!r})")
         if not old or slot != old.slot:
-            board.replace_file(ACTIVE_PATH, slot.encode())
+            board.repl.replace_file(ACTIVE_PATH, slot.encode())
         if main and strangers:
-            board.write_file(f"/main-{sha256(main)[:6]}.py", main, same_as="/main.py")
+            board.repl.write_file(f"/main-{sha256(main)[:6]}.py", main, same_as="/main.py")
         if main != _MAIN:
-            board.replace_file("/main.py", _MAIN)
+            board.repl.replace_file("/main.py", _MAIN)
+        for idle in set(_SLOTS) - {slot}:  # its room is better spent on logs
+            board.repl.run(f"for name in walk({idle!r}): os.remove({idle!r} + '/' + name)")
         status = board.start()
         if status["installation"] != bundle.manifest["installation"]:
-            raise board.silence()
+            raise board.frames.silence()
     return Flashed(
         identity, bundle, self_test, job.uploaded_bytes, fallback_reason, status["state"]
     )
 
 
 class _FrozeError(SolekitError):
-    """The board stopped answering in the self-test, and has come back."""
+    """The board stopped answering in every try of the self-test."""
 
 
 @dataclass
@@ -140,23 +150,23 @@ class _Job:
             architecture=identity.architecture,
             virtual=identity.virtual,
         )
-        installation = bundle.manifest["installation"].encode()
-        if may_skip and backend == "c" and board.read_file(_HUNG_PATH) == installation:
-            raise _FrozeError("The board froze when this native module was last tested.")
-
         slot = self._fill(bundle, progress)
         progress("Testing", 0, 1)
-        board.write_file(_HUNG_PATH, installation)
-        try:
-            self_test = run_self_test(board, slot, bundle.manifest, self.models)
-        except SilentBoardError:
-            board.reset()  # if this fails too, the next flash finds the mark
-            raise _FrozeError("The board froze or restarted in its self-test.") from None
-        except SolekitError:
-            board.run(f"os.remove({_HUNG_PATH!r})")
-            raise
-        board.run(f"os.remove({_HUNG_PATH!r})")
-        return slot, bundle, self_test
+        mark = bundle.manifest["installation"].encode()
+        tried = (board.repl.read_file(_UNFINISHED_PATH) or b"").count(mark) if may_skip else 0
+        for tries in range(tried + 1, _SELF_TEST_TRIES + 1):
+            board.repl.write_file(_UNFINISHED_PATH, mark * tries)
+            try:
+                self_test = run_self_test(board, slot, bundle.manifest, self.models)
+            except SilentBoardError:
+                board.repl.enter()  # if this fails too, the next flash finds the mark
+                continue
+            except SolekitError:
+                board.repl.run(f"os.remove({_UNFINISHED_PATH!r})")
+                raise
+            board.repl.run(f"os.remove({_UNFINISHED_PATH!r})")
+            return slot, bundle, self_test
+        raise _FrozeError("The board froze or restarted in its self-test, twice.")
 
     def _fill(self, bundle: Bundle, progress: Progress) -> str:
         board, wanted = self.board, {name: sha256(data) for name, data in bundle.files.items()}
@@ -168,19 +178,19 @@ class _Job:
         slot = next(slot for slot in _SLOTS if slot != in_use)
         present = _hashes(board, slot)
         for name in present.keys() - wanted.keys():
-            board.run(f"os.remove({f'{slot}/{name}'!r})")
+            board.repl.run(f"os.remove({f'{slot}/{name}'!r})")
         missing = [name for name in wanted if present.get(name) != wanted[name]]
         for done, name in enumerate(missing):
             progress("Uploading", done, len(missing))
             same_as = f"{in_use}/{name}" if running.get(name) == wanted[name] else None
-            board.write_file(f"{slot}/{name}", bundle.files[name], same_as=same_as)
+            board.repl.write_file(f"{slot}/{name}", bundle.files[name], same_as=same_as)
             self.uploaded_bytes += 0 if same_as else len(bundle.files[name])
         return slot
 
 
 def _hashes(board: Board, slot: str) -> dict[str, str]:
-    return board.evaluate(
-        f"{{name: describe({slot!r} + '/' + name)[1] for name in walk({slot!r})}}"
+    return board.repl.evaluate(
+        f"{{name: hash_of({slot!r} + '/' + name) for name in walk({slot!r})}}"
     )
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from solekit.board.chips import CHIPS, Chip, chip_of
-from solekit.board.connection import ACTIVE_PATH, INSTALL_HELP, Board, not_flashed
+from solekit.board.connection import ACTIVE_PATH, Board, not_flashed
+from solekit.board.link.repl import INSTALL_HELP
 from solekit.board.profile import Profile
 from solekit.board.roles import AnyModel, parse_any_model
 from solekit.errors import SolekitError
@@ -57,7 +58,7 @@ class Installation:
         try:
             return Profile.model_validate_json(self._read("profile.json"))
         except ValueError:
-            raise SolekitError("The board's profile is damaged. Flash with --profile.") from None
+            raise SolekitError("The board's profile is damaged. Flash it with `profile`.") from None
 
     def required_profile(self) -> Profile:
         if not (profile := self.profile()):
@@ -65,7 +66,7 @@ class Installation:
         return profile
 
     def _read(self, name: str) -> bytes:
-        content = self.board.read_file(f"{self.slot}/{name}")
+        content = self.board.repl.read_file(f"{self.slot}/{name}")
         if content is None:
             raise SolekitError(f"The board has lost its {name}. Flash it again, naming it.")
         return content
@@ -73,22 +74,25 @@ class Installation:
 
 def identify(board: Board) -> Identity:
     """Refuses a board that cannot run the firmware."""
-    found = board.evaluate("identity()")
+    found = board.repl.evaluate("identity()")
     version, mpy = tuple(found["version"]), found["mpy"]
     described = f"The board on {board.port} has MicroPython {'.'.join(map(str, version))}"
     if version < OLDEST_MICROPYTHON:
-        raise SolekitError(f"{described}, which is too old. {INSTALL_HELP}")
+        raise SolekitError(f"{described}, which is too old.", INSTALL_HELP)
     if (mpy & 0xFF, mpy >> 8 & 3) != _MPY_FORMAT:
         raise SolekitError(f"{described}, which needs a later solekit. Update, or install 1.29.")
     number = mpy >> 10 & 0xF
     if not (architecture := _ARCHITECTURES[number] if number < len(_ARCHITECTURES) else None):
         raise SolekitError(f"{described}, built without native code that solekit can make.")
     virtual_chip = found["virtual_chip"]
+    chip = CHIPS[virtual_chip] if virtual_chip else chip_of(found["machine"])
+    if chip and chip.name == "esp32s3" and version == (1, 26, 0):
+        raise SolekitError(f"{described}, whose USB loses bytes on an S3.", INSTALL_HELP)
     return Identity(
         name=f"virtual {virtual_chip}" if virtual_chip else found["machine"],
         micropython=".".join(map(str, version)),
         architecture=architecture,
-        chip=CHIPS[virtual_chip] if virtual_chip else chip_of(found["machine"]),
+        chip=chip,
         virtual=bool(virtual_chip),
         free_disk_bytes=found["free_disk_bytes"],
     )
@@ -109,8 +113,10 @@ def provenance(identity: Identity, manifest: Mapping[str, Any]) -> dict[str, Any
 def find_installation(board: Board) -> Installation | None:
     """None too if it is damaged past running, so that it can be flashed anew."""
     try:
-        slot = (board.read_file(ACTIVE_PATH) or b"").decode()
-        return Installation(board, slot, json.loads(board.read_file(f"{slot}/manifest.json") or ""))
+        slot = (board.repl.read_file(ACTIVE_PATH) or b"").decode()
+        return Installation(
+            board, slot, json.loads(board.repl.read_file(f"{slot}/manifest.json") or "")
+        )
     except ValueError:
         return None
 

@@ -1,7 +1,8 @@
 """Proving that a board computes what the host does."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,18 +12,22 @@ import pandas as pd
 from solekit.align.saved import aligner_in
 from solekit.align.table import to_centinewtons
 from solekit.board.connection import Board
+from solekit.board.flashing import flash
 from solekit.board.identity import Identity, identify, installation_of, provenance
 from solekit.board.ports import Port, connect
 from solekit.board.replay import replay_cop, replay_steps
-from solekit.board.roles import ANGLE_TOLERANCE_DEG, COP_TOLERANCE_MM, AnyModel, load_models
+from solekit.board.roles import ANGLE_TOLERANCE_DEG, COP_TOLERANCE_MM, Models, load_models
 from solekit.errors import SolekitError
 from solekit.files.names import listed
 from solekit.formats import read_insole
 from solekit.gait.angles import firmware_angles
 from solekit.gait.streams import runs_fast_enough
+from solekit.layouts import Layout
 from solekit.progress import Progress, silent
 from solekit.recordings import SIDES, InsoleRecording
 from solekit_device.installation import COP_ROLES, STRIKE_ROLE
+
+Recording = InsoleRecording | str | Path
 
 _STEP_KEY = ["side", "contact_time_s"]
 _APPROXIMATE = ["fsa_deg", "fsa_low_deg", "fsa_high_deg", "novelty", "strike", "unfamiliar"]
@@ -88,19 +93,47 @@ class Parity:
 
 
 def check(
-    recordings: Sequence[InsoleRecording | str | Path],
+    recordings: Recording | Sequence[Recording],
     port: Port = None,
     *,
-    against: Sequence[AnyModel | str | Path] = (),
-    reader: Callable[[Path], InsoleRecording] = read_insole,
+    model: Models = (),
+    against: Models = (),
+    backend: str | None = None,
+    replace_main: bool = False,
+    layout: Layout | str | Path | None = None,
+    columns: str | Sequence[str] | None = None,
+    rate_hz: float | None = None,
     progress: Progress = silent,
 ) -> Parity:
-    """Replay recordings through a flashed board, and compare with the host's floating-point models.
+    """Replay recordings through a board, and compare with the host's floating-point models.
 
-    Those are the models whose files the board holds, unless others are given in `against`.
+    Args:
+        recordings: Recordings, their files, or folders of them.
+        port: A port's name, an open board, "sim", or None for the board that is attached.
+        model: One or more models to flash first.
+        against: Models to compare with. By default, those whose files the board holds.
+        backend: Flash first, with this back end.
+        replace_main: When flashing, replace a main.py that is not solekit's.
+        layout: As for `read_insole`, and so are the next two.
+        columns: The names of a file's columns, if it has none.
+        rate_hz: The rate of a file without times.
+        progress: Told of each recording.
+
+    Returns:
+        Whether it `passed`, with the counts and the largest differences.
     """
-    expected = load_models(against)
+    recordings, flashed = _each_recording(recordings), load_models(model)
+    expected = load_models(against) or flashed
+    reader = partial(read_insole, layout=layout, columns=columns, rate_hz=rate_hz)
     with connect(port) as board:
+        if flashed or backend:
+            flash(
+                list(flashed.values()),
+                board,
+                backend=backend,
+                replace_main=replace_main,
+                progress=progress,
+            )
         identity, installation = identify(board), installation_of(board)
         held = installation.manifest["models"]
         if absent := expected.keys() - held.keys():
@@ -123,15 +156,18 @@ def check(
     return parity
 
 
-def recording_files(paths: Iterable[Path]) -> list[Path]:
-    """The files named, and those in each folder or in its `recordings` folder."""
-    files = []
-    for path in paths:
-        if not path.exists():
+def _each_recording(given: Recording | Sequence[Recording]) -> list[Recording]:
+    """A folder stands for its files, or for those of its `recordings` folder."""
+    found: list[Recording] = []
+    for each in [given] if isinstance(given, InsoleRecording | str | Path) else given:
+        if isinstance(each, InsoleRecording):
+            found.append(each)
+            continue
+        if not (path := Path(each)).exists():
             raise SolekitError(f"There is no recording {path}.")
         folder = path / "recordings" if (path / "recordings").is_dir() else path
-        files += sorted(folder.glob("[!.]*")) if folder.is_dir() else [path]
-    return files
+        found += sorted(folder.glob("[!.]*")) if folder.is_dir() else [path]
+    return found
 
 
 def compare_steps(host: pd.DataFrame, board: pd.DataFrame) -> tuple[int, int, float]:

@@ -17,9 +17,9 @@ from solekit.recordings import SIDES, Side
 
 _FOLDER = files("solekit.board") / "profiles"
 BUILT_IN = tuple(sorted(entry.name.removesuffix(".toml") for entry in _FOLDER.iterdir()))
-CELLS_A_FOOT = range(2, 17)
+CELLS_PER_FOOT = range(2, 17)
 _LONGEST_LAYOUT_BYTES = 1000  # it goes in one frame, with the names of runner and model
-_READINGS_A_MV = 1000 / 64  # an ESP32's readings are 64 microvolts each
+_ESP32_READINGS_PER_MV = 1000 / 64  # its readings are 64 microvolts each
 
 
 class _Table(BaseModel):
@@ -100,11 +100,10 @@ class Profile(_ProfileFile):
             }
             for side, cell, wire in self.cells
         ]
-        lowest, highest, supply = 0, 0xFFFF, 0xFFFF
-        if chip.adc_range_mv:
-            lowest, highest, supply = (
-                round(mv * _READINGS_A_MV) for mv in (*chip.adc_range_mv, SUPPLY_MV)
-            )
+        readings_per_mv = _ESP32_READINGS_PER_MV if chip.is_esp32 else 0xFFFF / SUPPLY_MV
+        lowest, highest, supply = (
+            round(mv * readings_per_mv) for mv in (*chip.adc_range_mv, SUPPLY_MV)
+        )
         circuit = json.dumps(
             [self.chip, self.cell_names, [(c["pin"], c["channel"]) for c in cells]]
         )
@@ -140,7 +139,14 @@ class Profile(_ProfileFile):
 
 
 def load_profile(profile: Profile | str | Path) -> Profile:
-    """A profile from its built-in name or its TOML file. A `Profile` is returned as it is."""
+    """Read a board profile.
+
+    Args:
+        profile: Its built-in name, or its TOML file. A `Profile` is returned as it is.
+
+    Returns:
+        The chip and its wiring, checked against the chip's pins.
+    """
     if isinstance(profile, Profile):
         return profile
     if (name := str(profile).lower()) in BUILT_IN:
@@ -171,7 +177,7 @@ def _gray_rank(channel: int | None) -> int:
 
 def _check_cells(profile: Profile) -> None:
     wanted = profile.insole.cells
-    if len(wanted) not in CELLS_A_FOOT:
+    if len(wanted) not in CELLS_PER_FOOT:
         raise ValueError(f"layout has {len(wanted)} cells, and a board samples 2 to 16 a foot")
     if len(json.dumps(profile.insole.to_json())) > _LONGEST_LAYOUT_BYTES:
         raise ValueError("layout is too long for the board to describe. Shorten its cells' names")

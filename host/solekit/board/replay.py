@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from solekit.board.connection import Board, SilentBoardError
+from solekit.board.connection import Board
+from solekit.board.link.stream import SilentBoardError
 from solekit.gait.detection import step_table
 from solekit.gait.streams import zone_streams
 from solekit.recordings import InsoleRecording
 from solekit.strike import OUTPUTS, with_angles
 from solekit_device import messages
-from solekit_device.framing import MAX_PAYLOAD_BYTES
 
 _ATTEMPTS = 4
-_ANSWER_TIMEOUT_S = 3.0
+_BATCH_TIMEOUT_S = 5.0
 
 
 def replay_steps(
@@ -39,7 +39,7 @@ def replay_cop(board: Board, side: int, forces_cn: np.ndarray) -> np.ndarray:
 def _replay(board: Board, task: int, side: int, rows: np.ndarray, answer: int) -> list[bytes]:
     """A replay that loses a frame is done again from its start, so nothing wrong gets through."""
     rows = np.ascontiguousarray(rows, "<i4")
-    at_once = MAX_PAYLOAD_BYTES // (4 * rows.shape[1])
+    at_once = messages.SAMPLES_PAYLOAD_BYTES // (4 * rows.shape[1])
     batches = [rows[at : at + at_once].tobytes() for at in range(0, len(rows), at_once)]
     for attempt in range(_ATTEMPTS):
         try:
@@ -48,18 +48,21 @@ def _replay(board: Board, task: int, side: int, rows: np.ndarray, answer: int) -
             return _attempt(board, bytes([task, side]), [*batches, b""], answer)
         except SilentBoardError:
             continue
-    raise board.silence()
+    raise board.frames.silence()
 
 
 def _attempt(board: Board, request: bytes, batches: list[bytes], answer: int) -> list[bytes]:
-    board.send(messages.REPLAY, request)
-    board.expect(messages.READY)
-    lost, payloads = board.decoder.lost, []
+    frames = board.frames
+    frames.send(messages.REPLAY, request)
+    frames.expect(messages.READY)
+    lost, payloads = frames.lost, []
     for batch in batches:
-        board.send(messages.SAMPLES, batch, padded=True)
-        while (frame := board.receive(_ANSWER_TIMEOUT_S)) and frame[0] == answer:
-            payloads.append(frame[1])
-        expected = messages.READY if batch else messages.DONE
-        if not frame or frame[0] != expected or board.decoder.lost != lost:
-            raise board.silence()
+        frames.send(messages.SAMPLES, batch, padded_bytes=messages.SAMPLES_FRAME_BYTES)
+        kind = None
+        for kind, payload in frames.during(_BATCH_TIMEOUT_S):
+            if kind != answer:
+                break
+            payloads.append(payload)
+        if kind != (messages.READY if batch else messages.DONE) or frames.lost != lost:
+            raise frames.silence()
     return payloads

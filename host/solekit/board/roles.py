@@ -13,6 +13,7 @@ from solekit.strike.model import AboutStrike, load_model
 from solekit_device.installation import COP_ROLES, STRIKE_ROLE
 
 AnyModel = StoredModel[AboutStrike | AlignerAbout]
+Models = AnyModel | str | Path | Sequence[AnyModel | str | Path]
 
 # How far the board may be from the host's floating-point model.
 ANGLE_TOLERANCE_DEG = 0.05
@@ -32,10 +33,12 @@ def parse_any_model(content: bytes, name: str) -> AnyModel:
     return parse_model(content, AboutStrike, AlignerAbout, name=name)
 
 
-def load_models(models: Sequence[AnyModel | str | Path]) -> dict[str, AnyModel]:
+def load_models(models: Models) -> dict[str, AnyModel]:
     """The models by role."""
     by_role = {}
-    for model in map(load_any_model, models):
+    for model in map(
+        load_any_model, [models] if isinstance(models, StoredModel | str | Path) else models
+    ):
         if (role := role_of(model)) in by_role:
             raise SolekitError(f"Two models are for the role '{role}', and a board holds one.")
         by_role[role] = model

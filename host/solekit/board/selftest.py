@@ -7,7 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from solekit.board.connection import Board, BoardScriptError
+from solekit.board.connection import Board
+from solekit.board.link.repl import BoardScriptError
 from solekit.board.roles import AnyModel, tolerance
 from solekit.board.settings import Calibration, CellCalibration, Session, Settings
 from solekit.errors import SolekitError
@@ -37,7 +38,9 @@ def run_self_test(
 
     strike = manifest["models"][STRIKE_ROLE]
     arguments = (strike["period_us"], strike["features"])
-    if board.evaluate(f"selftest.steps_checksum{arguments}") != selftest.steps_checksum(*arguments):
+    if board.repl.evaluate(f"selftest.steps_checksum{arguments}") != selftest.steps_checksum(
+        *arguments
+    ):
         raise SelfTestError("The board failed its self-test: its steps differ from the host's.")
 
     return SelfTest(prediction_us, sample_us, free_heap_bytes)
@@ -45,13 +48,13 @@ def run_self_test(
 
 def rehearse(board: Board, slot: str, settings: Settings) -> tuple[int | None, int]:
     """Set the firmware up as at power-on. Gives the microseconds a sample, and the free heap."""
-    board.reset()
-    board.run(
+    board.repl.enter()
+    board.repl.run(
         f"gc.threshold(4096)\nsys.path.insert(0, {slot!r})\nfrom solekit_device import selftest"
     )
     try:
         call = f"selftest.rehearse({slot!r}, json.loads({settings.model_dump_json()!r}))"
-        sample_us, free_heap_bytes = board.evaluate(call)
+        sample_us, free_heap_bytes = board.repl.evaluate(call)
     except BoardScriptError as error:
         if "MemoryError" not in str(error):
             raise
@@ -71,7 +74,7 @@ def _test_model(board: Board, role: str, model: AnyModel) -> int:
         [row.tobytes().hex() for row in inputs],
         model.regressor.n_outputs,
     )
-    answers, prediction_us = board.evaluate(f"selftest.predictions{arguments}")
+    answers, prediction_us = board.repl.evaluate(f"selftest.predictions{arguments}")
     found = np.array([np.frombuffer(bytes.fromhex(answer), "<f4") for answer in answers])
     error = np.abs(found - model.regressor.predict(inputs)).max()
     if not error <= tolerance(model):

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from solekit import formats
+from solekit.board.finding import listed_as_virtual
 from solekit.board.ports import new_virtual_board
 from solekit.board.profile import Profile, load_profile
 
@@ -31,11 +32,12 @@ def serve_virtual_board(
             runner = VirtualRunner(board, profile)
             force_n = runner.forces_n(played)
             runner.put_on()
-        announce(board.port)
 
-        scenes = []
-        while True:
-            scenes = [scene for scene in scenes if not scene.is_over()]
-            if runner and force_n is not None and len(scenes) < 2:
-                scenes.append(runner.play(force_n, speed=1))
-            time.sleep(0.2)
+        with listed_as_virtual(board.port, folder):
+            announce(board.port)
+            scenes = []
+            while True:
+                scenes = [scene for scene in scenes if not scene.is_over()]
+                if runner and force_n is not None and len(scenes) < 2:
+                    scenes.append(runner.play(force_n, speed=1))
+                time.sleep(0.2)

@@ -76,7 +76,7 @@ def new_session(**fields: object) -> Session:
 
 
 def read_settings(board: Board) -> Settings:
-    content = board.read_file(SETTINGS_PATH)
+    content = board.repl.read_file(SETTINGS_PATH)
     try:
         return Settings.model_validate_json(content) if content else Settings()
     except ValidationError:
@@ -87,4 +87,4 @@ def read_settings(board: Board) -> Settings:
 
 
 def write_settings(board: Board, settings: Settings) -> None:
-    board.replace_file(SETTINGS_PATH, settings.model_dump_json().encode())
+    board.repl.replace_file(SETTINGS_PATH, settings.model_dump_json().encode())

@@ -8,7 +8,15 @@ from solekit.errors import SolekitError
 
 
 def start(session: Session, port: Port = None) -> int:
-    """Set who runs next, and with what feedback. Returns the minutes of log that are left."""
+    """Set who runs next, and with what feedback. It holds from each power-on until changed.
+
+    Args:
+        session: The runner, the phase and the feedback.
+        port: A port's name, an open board, "sim", or None for the board that is attached.
+
+    Returns:
+        The minutes of log that are left.
+    """
     with connect(port) as board:
         installation = installation_of(board)
         wiring = installation.required_profile().wiring()

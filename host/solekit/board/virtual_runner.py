@@ -9,7 +9,6 @@ import numpy as np
 
 from solekit.board.calibration import calibrate
 from solekit.board.calibration_fit import Pose
-from solekit.board.chips import CHIPS, SUPPLY_MV
 from solekit.board.flashing import flash
 from solekit.board.ports import connect
 from solekit.board.profile import Profile
@@ -17,8 +16,8 @@ from solekit.board.roles import AnyModel
 from solekit.errors import SolekitError
 from solekit.layouts import fore_share
 from solekit.recordings import InsoleRecording
-from solekit_sim.board.stage import Circuit, Scene, Upset
-from solekit_sim.sensors import Sensors
+from solekit_sim.board.stage import Circuit, Scene, TimingFault
+from solekit_sim.sensors import ADC_RANGES, Sensors
 from solekit_sim.sole import GRAVITY_M_S2
 
 if TYPE_CHECKING:
@@ -49,7 +48,7 @@ class VirtualRunner:
         self._board, self._profile = board, profile
         self._spread = spread or self._spread_evenly
         self._random = np.random.default_rng(seed)
-        wiring, range_mv = profile.wiring(), CHIPS[profile.chip].adc_range_mv or (0, SUPPLY_MV)
+        wiring, adc_range = profile.wiring(), ADC_RANGES[profile.chip]
         self.circuit = Circuit(
             [(cell["pin"], cell["channel"]) for cell in wiring["cells"]],
             wiring["select_pins"],
@@ -57,8 +56,7 @@ class VirtualRunner:
         )
         # As a maker would, choose resistors that put the greatest load well inside the ADC's range.
         heaviest_n = max(self._spread(np.full(1, 600.0), np.full(1, x)).max() for x in (0.15, 0.75))
-        adc_range = (range_mv[0] / SUPPLY_MV, range_mv[1] / SUPPLY_MV)
-        narrow = adc_range[1] < 0.9  # then only a cell in the divider's upper leg will do
+        narrow = adc_range[1] < 0.95  # then only a cell in the divider's upper leg will do
         drawn = Sensors.draw(len(profile.cells), self._random, heaviest_n * (3 if narrow else 1))
         self.sensors = replace(drawn, adc_range=adc_range, rising=drawn.rising | narrow)
 
@@ -114,7 +112,7 @@ class VirtualRunner:
         *,
         speed: int = 0,
         trigger: np.ndarray | None = None,
-        upset: Upset | None = None,
+        upset: TimingFault | None = None,
     ) -> Scene:
         """Queue frames x cells of force. See `Sensors.levels` and `Stage.play`."""
         rate_hz = self._profile.rate_hz

@@ -1,13 +1,12 @@
 """`compile`, `flash`, `check` and `board`."""
 
 from dataclasses import asdict
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from solekit.cli.output import JsonFlag, progress_bar, show
+from solekit.cli.output import ForceFlag, JsonFlag, progress_bar, show
 from solekit.cli.port_option import PortOption
 from solekit.cli.reading_options import ColumnsOption, LayoutOption, RateOption
 from solekit.errors import SolekitError
@@ -49,6 +48,7 @@ def compile_(
         typer.Option(help="A board profile, such as pico or esp32, or a target: cortex-m4f, x64."),
     ] = "pico",
     backend: BackendOption = None,
+    force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Generate a model's code for a board, and report its size, cost and error.
@@ -57,7 +57,7 @@ def compile_(
     """
     from solekit.board.compiling import compile_model
 
-    compiled = compile_model(model, output, board=board, backend=backend)
+    compiled = compile_model(model, output, board=board, backend=backend, force=force)
     cost = (
         "not emulated" if compiled.instructions is None else f"{compiled.instructions:,} (emulated)"
     )
@@ -139,18 +139,21 @@ def check(
 
     Example: solekit check my-runners/recordings --port sim --model strike.model
     """
-    from solekit.board import flashing, parity, ports
-    from solekit.formats import read_insole
+    from solekit.board import parity
 
-    files = parity.recording_files(recordings)
-    reader = partial(read_insole, layout=layout, columns=columns, rate_hz=rate_hz)
-    with ports.connect(port) as board, progress_bar() as progress:
-        if model or backend:
-            flashing.flash(
-                model or [], board, backend=backend, replace_main=replace_main, progress=progress
-            )
-        expected = against or model or []
-        found = parity.check(files, board, against=expected, reader=reader, progress=progress)
+    with progress_bar() as progress:
+        found = parity.check(
+            recordings,
+            port,
+            model=model or [],
+            against=against or [],
+            backend=backend,
+            replace_main=replace_main,
+            layout=layout,
+            columns=columns,
+            rate_hz=rate_hz,
+            progress=progress,
+        )
     show(found.summary(), found.describe(), as_json=as_json)
     if not found.passed:
         raise SolekitError(found.diagnosis())

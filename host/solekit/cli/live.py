@@ -60,7 +60,6 @@ def live(
         raise SolekitError("--terminal and --json both need standard output. Leave one out.")
     from solekit.live.view import view_board, view_recording
     from solekit.runs.band import chosen_band
-    from solekit.strike import load_model
 
     target = chosen_band(band, absolute=absolute, baseline_steps=baseline_steps)
     options = {"band": target, "folder": output, "record": record, "http_port": http_port}
@@ -71,8 +70,7 @@ def live(
             played = read_insole(
                 recording, layout=layout, columns=columns, rate_hz=rate_hz, progress=progress
             )
-        loaded = load_model(model) if model else None
-        opening = view_recording(played, model=loaded, speed=speed, loop=not once, **options)
+        opening = view_recording(played, model=model, speed=speed, loop=not once, **options)
     else:
         opening = view_board(port, **options)
 

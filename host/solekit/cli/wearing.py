@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from solekit.cli.output import JsonFlag, progress_bar, show
+from solekit.cli.output import ForceFlag, JsonFlag, progress_bar, show
 from solekit.cli.port_option import PortOption
 from solekit.errors import SolekitError
 from solekit.runs.band import Band
@@ -49,6 +49,7 @@ def doctor(
         **asdict(found.self_test),
         "status": found.status,
         "problems": found.problems,
+        "notes": found.notes,
     }
     show(result, _diagnosis_text(found), as_json=as_json)
     if found.problems:
@@ -155,6 +156,7 @@ def download(
         bool, typer.Option("--erase", help="Erase each log from the board once its copy is proven.")
     ] = False,
     port: PortOption = None,
+    force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Copy the board's logs to CSV.
@@ -164,7 +166,7 @@ def download(
     from solekit.board import download as logs
 
     with progress_bar() as progress:
-        downloaded = logs.download(output, port, erase=erase, progress=progress)
+        downloaded = logs.download(output, port, erase=erase, force=force, progress=progress)
     rows = [
         {"folder": str(each.folder), "steps": len(each.log.steps) if each.log else None}
         for each in downloaded
@@ -203,5 +205,6 @@ def _diagnosis_text(found: "Diagnosis") -> str:
             f"Sampling at {found.rate_hz:.1f} Hz, with {status['gaps']} gaps and "
             f"{status['overruns']} overruns. {test.free_heap_bytes:,} bytes of memory free.",
             f"A sample takes {test.sample_us} us; a prediction: {predictions}{clock}.",
+            *found.notes,
         ]
     )

@@ -3,14 +3,16 @@
 import json
 import struct
 import time
-from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack, closing, suppress
 from threading import Event
 from typing import Any
 
 import numpy as np
 
-from solekit.board.connection import Board, SilentBoardError
+from solekit.board.connection import Board
+from solekit.board.finding import Whereabouts
+from solekit.board.link.stream import SilentBoardError
 from solekit.board.ports import Port, connect
 from solekit.board.watching import watch
 from solekit.errors import SolekitError
@@ -22,6 +24,7 @@ from solekit.runs.logs import forces_n, run_steps
 from solekit_device import messages
 
 _STATUS_EVERY_S = 1.0
+_LONGEST_WITHOUT_STATUS_S = 10.0
 _RETRY_EVERY_S = 0.5
 _LOW_LOG_MINUTES = 10
 _LOST = "The board does not answer. Check its cable: the view goes on when it is back."
@@ -40,6 +43,7 @@ class BoardSource:
         self._attached = False
         with ExitStack() as opened:
             self._board = opened.enter_context(connect(port))
+            self._whereabouts = Whereabouts(self._board.port)
             self._begin(self._board.status())
             self._opened = opened.pop_all()
 
@@ -55,11 +59,15 @@ class BoardSource:
         while not stop.is_set():
             with suppress(SolekitError):
                 if not self._attached:
-                    self._board = self._opened.enter_context(connect(self._port))
+                    self._board = self._opened.enter_context(connect(self._present_port()))
                 while not stop.is_set():
                     if not self._attached:
-                        self._begin(_ask(self._board, messages.HELLO, messages.STATUS))
-                    self._stream(stop)
+                        self._begin(_status_of(self._board))
+                    # A board that is not calibrated has no forces. Its readings show it is there.
+                    ready = self._status["state"] == "ready"
+                    watched = messages.FORCES if ready else messages.READINGS
+                    with closing(watch(self._board, watched)) as arriving:
+                        self._stream(arriving, stop)
                     self._attached = False
             self.close()
             if not stop.is_set():
@@ -70,10 +78,17 @@ class BoardSource:
         self._attached = False
         self._opened.close()
 
+    def _present_port(self) -> Port:
+        if isinstance(self._port, Board):
+            return self._port
+        if not (port := self._whereabouts.find()) and self._port:
+            raise SolekitError(_LOST)
+        return port  # None, where no port was named, takes any other board that is attached
+
     def _begin(self, status: Json) -> None:
         if status["state"] == "replay_only":
             raise SolekitError("The board has no sensors. Run `solekit flash --profile FILE`.")
-        description = _ask(self._board, messages.DESCRIBE, messages.DESCRIPTION)
+        description = _description_of(self._board)
         if description != self._description:
             self._band = None
         elif self._band:  # a restart forgets it
@@ -94,15 +109,17 @@ class BoardSource:
         self._show_status(status)
         self._attached = True
 
-    def _stream(self, stop: Event) -> None:
+    def _stream(self, arriving: Iterable[tuple[int, bytes]], stop: Event) -> None:
         """Pass on the board's frames, until `stop` is set or the board has started anew.
 
         It leaves only on the answer to a last HELLO, so that no step is still on its way.
         """
-        board, status_due, leaving = self._board, time.monotonic() + _STATUS_EVERY_S, False
-        # A board that is not calibrated has no forces, and its readings show that it is there.
-        watched = messages.FORCES if self._status["state"] == "ready" else messages.READINGS
-        for kind, payload in watch(board, watched):
+        board, leaving = self._board, False
+        status_due = time.monotonic() + _STATUS_EVERY_S
+        deadline = time.monotonic() + _LONGEST_WITHOUT_STATUS_S
+        for kind, payload in arriving:
+            if time.monotonic() > deadline:
+                raise board.frames.silence()
             if kind == messages.RUN_STEP:
                 (step,) = run_steps(payload, self._description["strike"]["period_us"]).to_dict(
                     "records"
@@ -115,14 +132,15 @@ class BoardSource:
                 if status.get("time_ms", -1) < self._status["time_ms"]:
                     return
                 self._show_status(status)
+                deadline = time.monotonic() + _LONGEST_WITHOUT_STATUS_S
                 if leaving:
                     return
             if self._band and self._band_is_due.is_set():
                 self._band_is_due.clear()
-                board.send(messages.SET_BAND, self._band)
+                board.frames.send(messages.SET_BAND, self._band)
             if time.monotonic() >= status_due or (stop.is_set() and not leaving):
                 status_due, leaving = time.monotonic() + _STATUS_EVERY_S, stop.is_set()
-                board.send(messages.HELLO)
+                board.frames.send(messages.HELLO)
 
     def _show_forces(self, payload: bytes) -> None:
         feet, cells = len(self._sides), len(self._layout.cells)
@@ -151,7 +169,7 @@ class BoardSource:
             f"{self._description['rate_hz']} Hz",
             f"{status['gaps']:,} gaps",
             f"{status['overruns']:,} overruns",
-            f"{self._board.decoder.lost:,} frames lost",
+            f"{self._board.frames.lost:,} frames lost",
         ]
         if status["state"] != "ready":
             problems.append("The board is not calibrated for a runner. Run `solekit calibrate`.")
@@ -164,10 +182,16 @@ class BoardSource:
         self._monitor.health(Health("live", problems, details, faulty))
 
 
-def _ask(board: Board, question: int, answer: int) -> Json:
+def _status_of(board: Board) -> Json:
     """Unlike `Board.status`, this never restarts a board that is slow to answer."""
-    board.send(question)
+    if not (status := board.greet()):
+        raise board.frames.silence()
+    return status
+
+
+def _description_of(board: Board) -> Json:
+    board.frames.send(messages.DESCRIBE)
     with suppress(SilentBoardError):
-        return json.loads(board.expect(answer))
-    board.send(question)  # the link drops frames for which it has no room
-    return json.loads(board.expect(answer))
+        return json.loads(board.frames.expect(messages.DESCRIPTION))
+    board.frames.send(messages.DESCRIBE)  # the link drops frames for which it has no room
+    return json.loads(board.frames.expect(messages.DESCRIPTION))

@@ -127,8 +127,8 @@ class Monitor:
                     self._recorder = Recorder(self._folder)
                 except OSError as error:
                     raise SolekitError(
-                        f"No file can be made in {self._folder} ({error.strerror}). "
-                        "Name another folder with --output."
+                        f"No file can be made in {self._folder} ({error.strerror}).",
+                        "Name another folder.",
                     ) from None
                 self.recorded.append(self._recorder.path)
                 self._show_recording()

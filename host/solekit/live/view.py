@@ -9,11 +9,12 @@ from threading import Event, Thread
 from typing import TYPE_CHECKING, Protocol
 
 from solekit.errors import SolekitError
+from solekit.formats import read_insole
 from solekit.live.monitor import Monitor
 from solekit.live.server import LiveServer
 from solekit.recordings import InsoleRecording
 from solekit.runs.band import Band
-from solekit.strike import StrikeModel
+from solekit.strike import StrikeModel, load_model
 
 if TYPE_CHECKING:
     from solekit.board.ports import Port
@@ -57,24 +58,29 @@ def view_board(
     """Serve the page for a running board, for the length of a `with` block.
 
     Args:
+        port: A port's name, an open board, "sim", or None for the board that is attached.
         band: Replaces the board's own, until its next start without this view.
-        folder: Where recordings of the steps go. With `record`, one starts at once.
+        folder: Where recordings of the steps go.
+        record: Start one at once.
         http_port: The page's port on this computer; by default any that is free.
+
+    Returns:
+        What the `with` enters. It gives the view, with its `url`.
     """
     from solekit.live.from_board import BoardSource
 
     if band and band.relative:
         raise SolekitError(
-            "A running board takes a band only as angles. Add --absolute, or set a relative band "
-            "with `solekit start`."
+            "A running board takes a band only as angles.",
+            "Add --absolute (in Python, relative=False), or set the band with `solekit start`.",
         )
     return _view(lambda monitor: BoardSource(port, monitor), band, Path(folder), record, http_port)
 
 
 def view_recording(
-    recording: InsoleRecording,
+    recording: InsoleRecording | str | Path,
     *,
-    model: StrikeModel | None = None,
+    model: StrikeModel | str | Path | None = None,
     band: Band | None = None,
     speed: float = 1.0,
     loop: bool = True,
@@ -82,15 +88,31 @@ def view_recording(
     record: bool = False,
     http_port: int = 0,
 ) -> AbstractContextManager[LiveView]:
-    """As `view_board`, for a recording that is played at `speed` times its own."""
+    """Serve the page for a recording, as if a board were measuring it.
+
+    Args:
+        recording: A recording, or its file.
+        model: The model for its angles, or its file; by default the starter.
+        band: The target band; by default around the runner's first steps.
+        speed: As a multiple of real time.
+        loop: Start again at the end.
+        folder: Where recordings of the steps go.
+        record: Start one at once.
+        http_port: The page's port on this computer; by default any that is free.
+
+    Returns:
+        What the `with` enters. It gives the view, with its `url`.
+    """
     from solekit.live.from_recording import ReplaySource
 
     if not SPEEDS[0] <= speed <= SPEEDS[1]:
         raise SolekitError(f"The speed must be from {SPEEDS[0]} to {SPEEDS[1]}, not {speed:g}.")
+    played = recording if isinstance(recording, InsoleRecording) else read_insole(recording)
+    loaded = load_model(model) if isinstance(model, str | Path) else model
 
     def replay(monitor: Monitor) -> Source:
         start = band or Band()
-        return ReplaySource(recording, monitor, model=model, band=start, speed=speed, loop=loop)
+        return ReplaySource(played, monitor, model=loaded, band=start, speed=speed, loop=loop)
 
     return _view(replay, None, Path(folder), record, http_port)
 

@@ -1,6 +1,6 @@
 """What a test can do with a flashed board."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
@@ -10,18 +10,15 @@ import pandas as pd
 from solekit.board.connection import Board
 from solekit.board.flashing import flash
 from solekit.board.identity import find_installation, provenance
-from solekit.board.parity import Parity, check
+from solekit.board.parity import Parity, Recording, check
 from solekit.board.ports import connect
 from solekit.board.replay import replay_steps
-from solekit.board.roles import ANGLE_TOLERANCE_DEG, AnyModel
+from solekit.board.roles import ANGLE_TOLERANCE_DEG, AnyModel, Models
 from solekit.formats import read_insole
 from solekit.gait.angles import require_zones
 from solekit.outputs import staged_file
 from solekit.recordings import InsoleRecording
 from solekit_device.installation import STRIKE_ROLE
-
-Recording = InsoleRecording | str | Path
-Models = Sequence[AnyModel | str | Path]
 
 _STORED_COLUMNS = ["side", "contact_time_s", "stance_duration_s", "quality", "fsa_deg"]
 
@@ -72,7 +69,7 @@ class FlashedBoard:
         __tracebackhide__ = True
         steps = self.replay(recording)[_STORED_COLUMNS]
         if self._update_stored:
-            with staged_file(stored) as staged:
+            with staged_file(stored, "stored result", force=True) as staged:
                 steps.round({"fsa_deg": 3}).to_csv(staged, index=False, lineterminator="\n")
         if not Path(stored).exists():
             raise AssertionError(f"{stored} does not exist. Run once with --update-stored.")

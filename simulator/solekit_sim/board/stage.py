@@ -11,7 +11,7 @@ import numpy as np
 
 from solekit_sim.board import VirtualBoardError
 
-Upset = Literal["garbage_collection", "long_pause", "flash_stall", "timer_exception"]
+TimingFault = Literal["garbage_collection", "long_pause", "flash_stall", "timer_exception"]
 """A pause of the program for 286 or 900 ms; of the whole chip for 80 ms; or a dead timer."""
 
 _DIRECT = 16
@@ -70,7 +70,7 @@ class Stage:
         rate_hz: float,
         speed: int = 0,
         trigger: np.ndarray | None = None,
-        upset: Upset | None = None,
+        upset: TimingFault | None = None,
     ) -> Scene:
         """Queue `levels`, frames x lines on a scale of 16 bits, for when a timer is running.
 

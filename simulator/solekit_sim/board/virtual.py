@@ -9,12 +9,14 @@ from queue import SimpleQueue
 from tempfile import TemporaryDirectory
 from threading import Event, Thread
 
+from solekit_sim.board import VirtualBoardError
 from solekit_sim.board.interpreter import find_micropython
 from solekit_sim.board.processor import Processor
 from solekit_sim.board.relay import Relay
 from solekit_sim.board.stage import Stage
 
-FLASH_BYTES = 1408 * 1024  # the file system of a Pico
+FLASH_BYTES = 1408 * 1024  # the file system of a Pico; a folder's own flash.bin may have any size
+_POWER_CUT_TIMEOUT_S = 30
 
 
 class VirtualBoard:
@@ -46,10 +48,11 @@ class VirtualBoard:
         cleanup.callback(self.unplug)
 
     def cut_power(self) -> None:
-        """Stop it wherever it is, and start it again. Only the flash memory is kept."""
+        """Stop it wherever it is, and start it again. Its port stays open, as many ESP32s' do."""
         self._power_cuts.put(done := Event())
         os.write(self._wake, b"\0")
-        done.wait()
+        if not done.wait(_POWER_CUT_TIMEOUT_S):
+            raise VirtualBoardError("the virtual board is unplugged, so it has no power to cut.")
 
     def cut_power_after(self, flash_writes: int | None) -> None:
         """Cut the power halfway through a later write or erase. None takes that back."""

@@ -12,6 +12,7 @@ from solekit.board.profile import load_profile
 from solekit.board.settings import Session
 from solekit.board.starting import start
 from solekit.board.virtual_runner import NAME, VirtualRunner
+from solekit.formats import read_insole
 
 
 class Wearer:
@@ -35,6 +36,11 @@ class Wearer:
 
     def logs(self, **options):
         return [each.log for each in download(self._scratch / "logs", self.port, **options)]
+
+
+@pytest.fixture(scope="session")
+def recording(shared_data):
+    return read_insole(shared_data / "running" / "recordings" / "RBDS008_25.csv.gz")
 
 
 @pytest.fixture

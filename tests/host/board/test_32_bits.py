@@ -48,7 +48,7 @@ def board_of(command, architecture, model, calibrated_flash, folder):
     with new_virtual_board(folder) as writer, connect(writer.port) as board:
         slot = installation_of(board).slot
         for name, content in bundle.files.items():
-            board.write_file(f"{slot}/{name}", content)
+            board.repl.write_file(f"{slot}/{name}", content)
     with virtual.virtual_board(folder, micropython=command) as running:
         yield running, bundle.manifest
 
@@ -76,7 +76,7 @@ def test_steps_and_features_are_the_hosts_bits(
         board_of(*build, model, calibrated_flash, tmp_path / "board") as (running, manifest),
         connect(running.port) as board,
     ):
-        board.expect(messages.STATUS, timeout_s=60)
+        board.frames.expect(messages.STATUS, timeout_s=60)
         for each in (recording, strained(recording)):
             on_board = replay_steps(board, each, manifest["models"]["strike"])
             steps, mismatched, _ = compare_steps(predict_steps(each, model), on_board)

@@ -29,7 +29,7 @@ def test_compile_reports_size_cost_and_error(solekit, tmp_path):
     assert 0 < result["max_error"] <= 0.02
     assert 1000 < result["bytes"] <= 8000
     assert result["instructions"] > 500
-    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == result["files"]
+    assert sorted(path.name for path in tmp_path.glob("out/model.*")) == result["files"]
 
 
 def test_an_xtensa_board_gets_the_python_back_end(tmp_path):

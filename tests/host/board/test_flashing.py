@@ -5,10 +5,11 @@ from types import SimpleNamespace
 import pytest
 
 from solekit.board import bundle
+from solekit.board.finding import find_port
 from solekit.board.flashing import flash
 from solekit.board.identity import identify, installation_of
 from solekit.board.parity import check
-from solekit.board.ports import connect, find_port
+from solekit.board.ports import connect
 from solekit.errors import SolekitError
 from solekit.strike import starter_model
 from tests.host.board.models import shifted_starter
@@ -35,7 +36,7 @@ def test_only_what_changed_is_uploaded_and_the_rest_is_kept(wearer):
 
 def test_a_damaged_installation_can_be_flashed_anew(wearer):
     with connect(wearer.port) as board:
-        board.write_file(f"{installation_of(board).slot}/manifest.json", b"{")
+        board.repl.write_file(f"{installation_of(board).slot}/manifest.json", b"{")
     assert flash([], wearer.port, profile="pico-4").state == "ready"
 
 
@@ -47,15 +48,15 @@ def test_aligners_stay_beside_the_strike_model_until_they_are_dropped(blank):
 
 
 def test_a_strangers_main_is_replaced_only_on_request_and_is_kept(blank):
-    on_board(blank, lambda board: board.write_file("/main.py", b"while True: pass"))
+    on_board(blank, lambda board: board.repl.write_file("/main.py", b"while True: pass"))
     with pytest.raises(SolekitError, match=r"main\.py that is not solekit's"):
         flash([], blank.port)
-    assert on_board(blank, lambda board: board.evaluate("os.listdir('/')")) == ["main.py"]
+    assert on_board(blank, lambda board: board.repl.evaluate("os.listdir('/')")) == ["main.py"]
 
     assert flash([], blank.port, replace_main=True).state == "uncalibrated"
-    names = on_board(blank, lambda board: board.evaluate("os.listdir('/')"))
+    names = on_board(blank, lambda board: board.repl.evaluate("os.listdir('/')"))
     kept = next(name for name in names if name.startswith("main-"))
-    assert on_board(blank, lambda board: board.read_file(kept)) == b"while True: pass"
+    assert on_board(blank, lambda board: board.repl.read_file(kept)) == b"while True: pass"
 
 
 @pytest.mark.parametrize(
@@ -93,7 +94,7 @@ def test_check_fails_when_the_board_runs_another_model_than_it_says(
     module = bundle.compile_module(shifted_starter(0.2), "c", "x64")
     on_board(
         wearer.virtual,
-        lambda b: b.write_file(f"{installation_of(b).slot}/solekit_strike.mpy", module),
+        lambda b: b.repl.write_file(f"{installation_of(b).slot}/solekit_strike.mpy", module),
     )
     recording = simulated_runners.files["sim01_rearfoot"]
     done = solekit("check", recording, "--port", wearer.port, "--json")
@@ -138,15 +139,18 @@ def test_a_profile_for_another_chip_is_refused(blank):
 
 def test_an_old_micropython_is_told_how_to_be_replaced(blank):
     with connect(blank.port) as board:
-        board.run("old = identity() | {'version': (1, 25, 0)}\nidentity = lambda: old")
+        board.repl.run("old = identity() | {'version': (1, 25, 0)}\nidentity = lambda: old")
         with pytest.raises(SolekitError, match=r"1\.25\.0, which is too old.*BOOTSEL"):
             identify(board)
 
 
 def test_the_port_may_be_left_out_only_for_one_board(monkeypatch):
     def attach(*ports):
-        found = [SimpleNamespace(device=device, vid=vid) for device, vid in ports]
-        monkeypatch.setattr("solekit.board.ports.comports", lambda: found)
+        found = [
+            SimpleNamespace(device=device, vid=vid, pid=5, serial_number=device)
+            for device, vid in ports
+        ]
+        monkeypatch.setattr("solekit.board.finding.comports", lambda: found)
 
     attach(("COM1", None), ("COM4", 0x2E8A))
     assert find_port() == "COM4"

@@ -71,8 +71,8 @@ def test_a_cut_while_flashing_leaves_the_old_or_the_new(folder, simulated_runner
 
 def booted_status(board):
     """As the board gives it after booting by itself: `status` alone would restart it."""
-    board.send(messages.HELLO)
-    return json.loads(board.expect(messages.STATUS, timeout_s=10))
+    board.frames.send(messages.HELLO)
+    return json.loads(board.frames.expect(messages.STATUS, timeout_s=10))
 
 
 def flash_hash(folder):

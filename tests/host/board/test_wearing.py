@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-import serial
 
 from solekit.board.doctor import doctor
 from solekit.board.flashing import flash
@@ -16,58 +15,18 @@ from solekit.formats import read_insole
 from solekit.gait.detection import detect_steps
 from solekit.strike import predict_steps, starter_model
 from solekit.strike.training import train
-from solekit_device import messages
-from solekit_device.framing import Encoder
 from solekit_device.wearable.log import SYNC_EVERY_MS
-
-BUZZER_PIN, MOTOR_PIN, SYNC_LED_PIN = 15, 14, 12
-FIRST_PITCH_HZ = {3000: "too_high", 1200: "too_low", 500: "cannot_measure"}
-EVERY_STEP_CUED = {"band_deg": (80, 90), "relative": False}
-
-
-@pytest.fixture(scope="session")
-def recording(shared_data):
-    return read_insole(shared_data / "running" / "recordings" / "RBDS008_25.csv.gz")
-
-
-def whole_steps(wearer, recording):
-    """The recording's forces without the stances that its ends cut, then two seconds of rest."""
-    force_n = wearer.runner.forces_n(recording)
-    for foot in np.split(force_n, len(recording.feet) if force_n.shape[1] > 2 else 1, axis=1):
-        airborne = np.flatnonzero(foot.sum(axis=1) == 0)
-        foot[: airborne[0]] = foot[airborne[-1] :] = 0
-    return np.pad(force_n, ((0, 2 * len(force_n) // 30), (0, 0)))
-
-
-def run(wearer, force_n, **options):
-    """What the pins did, and the log, whose times here count from the start of the scene."""
-    wearer.rest(1)
-    changes = wearer.play(force_n, trigger=toggles(len(force_n)), **options)
-    log = wearer.logs()[-1]
-    log.steps["contact_time_s"] -= scene_start_s(log)
-    return changes, log
-
-
-def toggles(frames):
-    return np.arange(frames) // 100 % 2 == 0
-
-
-def scene_start_s(log):
-    """By the first change of the trigger that no stall hid."""
-    changes = log.events.query("event == 'trigger'").reset_index()
-    return (changes["time_s"] - changes.index)[changes["within_s"] <= 0.01].iloc[0]
-
-
-def cues_heard(changes):
-    """When each cue began, and which it was. A cue's own pauses are shorter than any between."""
-    buzzer, heard, quiet_from_s = [c for c in changes if c.pin == BUZZER_PIN], [], -1.0
-    for change in buzzer:
-        name = FIRST_PITCH_HZ.get(change.value)
-        pause_s = 0.2 if name == "cannot_measure" else 0.1
-        if name and change.time_s - quiet_from_s > pause_s:
-            heard.append((change.time_s, name))
-        quiet_from_s = change.time_s
-    return pd.DataFrame(heard, columns=["time_s", "cue"])
+from tests.host.board.running import (
+    BUZZER_PIN,
+    EVERY_STEP_CUED,
+    MOTOR_PIN,
+    SYNC_LED_PIN,
+    cues_heard,
+    run,
+    scene_start_s,
+    toggles,
+    whole_steps,
+)
 
 
 def test_steps_and_angles_match_those_of_the_clean_forces(wearer, recording):
@@ -207,9 +166,11 @@ def test_a_power_cut_loses_at_most_the_last_minute(wearer, recording):
 @pytest.mark.full
 def test_a_full_disk_stops_the_log_and_not_the_feedback(wearer, recording):
     with connect(wearer.port) as board:
-        free_bytes = board.evaluate("identity()")["free_disk_bytes"]
+        free_bytes = board.repl.evaluate("identity()")["free_disk_bytes"]
         blocks = (free_bytes - 270_000) // 4096
-        board.run(f"with open('/x', 'wb') as f:\n for _ in range({blocks}): f.write(bytes(4096))")
+        board.repl.run(
+            f"with open('/x', 'wb') as f:\n for _ in range({blocks}): f.write(bytes(4096))"
+        )
     wearer.start(raw=True, **EVERY_STEP_CUED)
     changes = wearer.play(whole_steps(wearer, recording))
     status = wearer.status()
@@ -218,17 +179,6 @@ def test_a_full_disk_stops_the_log_and_not_the_feedback(wearer, recording):
     assert cues_heard(changes)["time_s"].max() > 29
     assert 0 < len(wearer.logs()[-1].steps) < status["steps"]
     assert flash([], wearer.port, backend="python").state == "ready"
-
-
-def test_a_host_that_stops_reading_costs_frames_and_no_steps(wearer, recording):
-    encoder = Encoder()
-    with serial.Serial(wearer.port) as deaf:  # it asks for far more than the port's buffers hold
-        deaf.write(b"".join(encoder.encode(messages.HELLO) for _ in range(1000)))
-        wearer.rest(15)
-        wearer.play(whole_steps(wearer, recording))
-    status = wearer.status()
-    assert status["frames_dropped"] > 0
-    assert status["steps"] == len(detect_steps(recording))
 
 
 def test_a_replay_leaves_the_log_alone(wearer, recording):
@@ -241,6 +191,20 @@ def test_logs_are_erased_only_on_request(wearer, recording, tmp_path):
     assert len(wearer.logs(erase=True)[-1].steps) > 50
     assert all(log.steps.empty for log in wearer.logs())
     assert max(len(pd.read_csv(path)) for path in tmp_path.glob("logs/*/steps.csv")) > 50
+
+
+def test_downloading_again_replaces_no_edit_and_no_strangers_file(wearer, recording, tmp_path):
+    _, log = run(wearer, whole_steps(wearer, recording))
+    steps = tmp_path / "logs" / log.name / "steps.csv"
+    original = steps.read_text()
+    steps.write_text("edited")
+    wearer.logs()
+    assert steps.read_text() == "edited"
+    wearer.logs(force=True)
+    assert steps.read_text() == original
+    steps.with_name("board.log").write_text("a stranger's")
+    assert log.name not in [each.name for each in wearer.logs(erase=True)]
+    assert steps.with_name("board.log").read_text() == "a stranger's"
 
 
 def test_a_calibration_is_never_used_for_another_runner_or_wiring(wearer):

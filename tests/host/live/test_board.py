@@ -1,7 +1,11 @@
+import itertools
 import json
+import os
+import select
 import signal
 import subprocess
 import sys
+from contextlib import ExitStack
 
 import pandas as pd
 import pytest
@@ -152,3 +156,32 @@ def test_the_real_firmware_takes_the_band_and_logs_what_was_recorded(recording, 
     pd.testing.assert_frame_equal(
         recorded[logged.columns], logged.tail(len(recorded)).reset_index(drop=True)
     )
+
+
+@pytest.mark.full
+def test_the_view_and_its_recording_resume_when_a_virtual_board_is_started_again(
+    simulated_runners, tmp_path
+):
+    recording = simulated_runners.files["sim01_rearfoot"]
+    command = [sys.executable, "-m", "solekit", "board", "--play", recording]
+    with ExitStack() as cleanup:
+
+        def serve():
+            process = cleanup.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE))
+            cleanup.callback(process.kill)
+            return process, process.stdout.readline().decode().strip()
+
+        first, port = serve()
+        view = cleanup.enter_context(view_board(port, folder=tmp_path, record=True))
+        until(lambda: latest(view, "recording")["steps"] > 2)
+        first.kill()
+        until(lambda: latest(view, "health")["link"] == "lost")
+        before = latest(view, "recording")["steps"]
+
+        strangers = [os.openpty() for _ in range(4)]  # terminals that take the old port's name
+        for descriptor in itertools.chain(*strangers):
+            cleanup.callback(os.close, descriptor)
+        assert serve()[1] != port
+        until(lambda: latest(view, "recording")["steps"] > before + 2)
+        assert not select.select([master for master, _ in strangers], [], [], 0)[0]
+    assert set(pd.read_csv(view.monitor.recorded[0])["part"]) == {1, 2}

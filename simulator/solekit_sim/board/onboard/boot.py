@@ -13,6 +13,7 @@ def boot() -> None:
     import sys
 
     import vfs
+    import virtual_console
     import virtual_machine
     import virtual_time
     from virtual_flash import Flash
@@ -28,6 +29,8 @@ def boot() -> None:
     sys.path[:] = ["", ".frozen", "/lib"]
     sys.modules["machine"] = virtual_machine
     sys.modules["time"] = virtual_time
+    if sys.argv[3] == "main":
+        sys.modules["sys"] = sys.modules["select"] = virtual_console
 
     for script in ("boot.py", "main.py") if sys.argv[3] == "main" else ("boot.py",):
         if script in os.listdir("/"):

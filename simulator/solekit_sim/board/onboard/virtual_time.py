@@ -57,12 +57,13 @@ class Clock:
         elif self.timer:
             self._pace(duration_us)
             self.advance(duration_us, hard=True, soft=True)
-            self._suffer_upset()
+            self._suffer_timing_fault()
         else:
             _host.sleep_us(duration_us)
 
     def advance(self, duration_us: int, hard: bool, soft: bool) -> None:
         """Let time pass. `hard` and `soft` say which kinds of timer can interrupt meanwhile."""
+        missed = 0
         while duration_us > 0 and self.timer:
             until_frame_us = world.about["period_us"] - self.into_frame_us
             step_us = min(duration_us, self.until_timer_us, until_frame_us)
@@ -75,10 +76,15 @@ class Clock:
                 world.next_frame()
             if not self.until_timer_us:
                 self.until_timer_us = self.timer.period_us
+                missed += 1
                 if hard if self.timer.hard else soft:
                     self._interrupt()
+                    missed = 0
+        # An RP2040 makes up every tick that it missed. An ESP32 queues eight.
+        for _ in range(missed if self.timer and self.timer.hard else min(missed, 8)):
+            self._interrupt()
 
-    def _suffer_upset(self) -> None:
+    def _suffer_timing_fault(self) -> None:
         upset, world.about["upset"] = world.about["upset"], None
         if upset == "garbage_collection":
             self.advance(286_000, hard=True, soft=False)
