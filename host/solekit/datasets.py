@@ -83,25 +83,26 @@ def read_dataset(
             raise SolekitError(f"There is no data set {path}. Give a folder, or a CSV of features.")
         rows = read_table(path, text=["runner"], numbers=["fsa_deg", *features])
         rows = _with_angles(path, rows).reset_index(drop=True)
-        origin, sources = read_description(path.parent).origin, [path, path.parent / FILE_NAME]
+        origin, sources = _origin(path.parent, rows), [path, path.parent / FILE_NAME]
         return FeatureTable(recording_name(path), rows, origin, sources)
 
-    if not (path / "labels.csv").is_file() or not (path / "recordings").is_dir():
+    labels_file, runners_file = _table_file(path, "labels"), _table_file(path, "runners")
+    if not labels_file.is_file() or not (path / "recordings").is_dir():
         raise SolekitError(
             f"{path} is not a data set, which has labels.csv and a folder named recordings. "
             "`solekit label` makes one."
         )
-    labels = _read_labels(path / "labels.csv")
-    runners_csv = path / "runners.csv"
+    labels = _read_labels(labels_file)
     layout_file = [Path(layout)] if isinstance(layout, str | Path) else []
     return Dataset(
         name=path.resolve().name,
         labels=labels.reset_index(drop=True),
-        runners=read_runners(runners_csv) if runners_csv.is_file() else None,
-        origin=read_description(path).origin,
+        runners=read_runners(runners_file) if runners_file.is_file() else None,
+        origin=_origin(path, labels),
         files=_recording_files(path, labels),
         reader=partial(read_insole, layout=layout, columns=columns, rate_hz=rate_hz),
-        sources=[path / name for name in (*TABLE_FILES, "recordings")] + layout_file,
+        sources=[path / name for name in (*TABLE_FILES, "recordings")]
+        + [labels_file, runners_file, *layout_file],
     )
 
 
@@ -132,6 +133,18 @@ def read_runners(path: Path) -> pd.DataFrame:
     runners = read_table(path, text=["runner"], optional_numbers=["body_mass_kg"])
     _refuse(path, runners["runner"].duplicated(), "this runner is listed twice. Remove one row.")
     return runners.reset_index(drop=True)
+
+
+def _table_file(folder: Path, name: str) -> Path:
+    """The CSV or, if there is only that, the workbook."""
+    csv, workbook = folder / f"{name}.csv", folder / f"{name}.xlsx"
+    return workbook if workbook.is_file() and not csv.is_file() else csv
+
+
+def _origin(folder: Path, rows: pd.DataFrame) -> Origin:
+    """A table's own mark goes with it when it is copied, unlike the folder's description."""
+    simulated = "origin" in rows and (rows["origin"] == "simulated").any()
+    return "simulated" if simulated else read_description(folder).origin
 
 
 def _read_labels(path: Path) -> pd.DataFrame:

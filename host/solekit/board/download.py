@@ -77,8 +77,9 @@ def _save(content: bytes, number: str, parent: Path, force: bool) -> Downloaded:
     with staged_folder(folder, "downloaded log", force=force) as staged:
         (staged / LOG_FILE).write_bytes(content)
         if log:
-            write_table(staged / "steps.csv", log.steps)
-            write_table(staged / "events.csv", log.events)
+            origin = "simulated" if log.header["manifest"]["virtual"] else "recorded"
+            write_table(staged / "steps.csv", log.steps.assign(origin=origin))
+            write_table(staged / "events.csv", log.events.assign(origin=origin))
         if log and log.samples:
             layout = next(iter(log.samples.feet.values())).layout
             write_insole(staged / "recordings" / f"{name}.csv", log.samples)

@@ -54,7 +54,7 @@ def is_units(row: Sequence[str]) -> bool:
 
 
 def is_comment(line: str) -> bool:
-    return re.match(r"\s*#(?!N/A|[A-Z/0]+[!?])", line) is not None  # #DIV/0! is a field
+    return re.match(r"\s*(#(?!N/A|[A-Z/0]+[!?])|```)", line) is not None  # #DIV/0! is a field
 
 
 def separator_of(lines: Sequence[str]) -> str:

@@ -97,7 +97,7 @@ class Source:
     def head(self) -> list[str]:
         """The first lines. The last is whole, too."""
         with self._text() as stream:
-            return self._whole_lines(stream, HEAD_BYTES).split("\n")
+            return self._whole_lines(stream, HEAD_BYTES).replace("\xa0", " ").split("\n")
 
     def text(self) -> str:
         return "".join(self.blocks())

@@ -17,6 +17,7 @@ from solekit.files.names import listed, plain_name, repeated
 from solekit.files.source import Source
 
 MAX_BYTES = 200 * 10**6  # 800,000 rows of `solekit steps`
+_SUMMARY_ROWS = ("total", "mean", "average", "median")  # below a table
 _LEADING_ZERO = re.compile(r"0\d")
 _PLAIN_NUMBERS = re.compile(r"[-\d.\n]*")
 _FORMULA_START = r"[=+\-@\t\r]"
@@ -117,6 +118,8 @@ def _fields(source: Source, required: Sequence[str]) -> pd.DataFrame:
             rows[line] = (row + [""] * len(names))[: len(names)]
     except csv.Error:
         raise source.error("a quotation mark is not closed. Remove or close it.") from None
+    while rows and rows[last := max(rows)][0].lower().rstrip(":") in _SUMMARY_ROWS:
+        del rows[last]
     if not rows:
         raise source.error("there are no rows below the header.")
     fields = pd.DataFrame(list(rows.values()), index=list(rows), columns=names, dtype=object)

@@ -11,8 +11,9 @@ from solekit.formats.text.clock import even_times
 from solekit.formats.text.number_table import NumberTable
 from solekit.recordings import Channel, Floats, MarkerRecording, PlateRecording
 
+_FUKUCHI_COLUMNS = ("Time", "Fx", "Fy", "Fz", "COPx", "COPy", "COPz", "Ty")
 # That data set's force files count samples instead of time. Its paper gives the rate.
-FUKUCHI_FORCES = r"Time\W+Fx\W+Fy\W+Fz\W+COPx\W+COPy\W+COPz\W+Ty\b"
+FUKUCHI_FORCES = "".join(rf"(?=.*\b{name}\b)" for name in _FUKUCHI_COLUMNS)
 FUKUCHI_RATE_HZ = 300.0
 
 _LARGEST_METRES = 30  # no lab is so long, and no body so few millimetres tall

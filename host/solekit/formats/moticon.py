@@ -21,12 +21,12 @@ from solekit.formats.text.rows import Body, read_rows
 from solekit.layouts import built_in_layout
 from solekit.recordings import SIDES, Channel, Floats, Foot, Side
 
-# A spreadsheet, or the vendor's CSV export, may drop the # before the names.
+# A spreadsheet may drop the # before the names, or move the columns.
 SIGNATURE = (
     r"# ?time\W+(left|right) (pressure|acceleration|angular|total force)"
-    r"|time\W+(left|right) (pressure 1|acceleration X|angular X|total force)\["
+    r"|(?=.*\btime\b).*(left|right) (pressure 16\[N/cm|center of pressure X\[)"
 )
-_NUMBERS = re.compile(r"(?i)#|time$|(left|right) (?!.*label)")
+_NUMBERS = re.compile(r"(?i)(# ?)?time$|(left|right) (?!.*label)")
 _SIZE_OF_LAYOUT = "7"
 _LOADED_N = 100
 
@@ -41,7 +41,8 @@ def read(source: Source, lines: Sequence[str], hints: Hints) -> Contents:
     titles = [every_title[index] for index in wanted]
     names = [plain_name(re.sub(r"\[.*", "", title)) for title in titles]
     columns = dict(zip(names, rows.values.T, strict=True))
-    time_s = columns.pop("time")
+    if (time_s := columns.pop("time", None)) is None:
+        raise source.error("it has no column named time.", "Export it again, whole.")
     check_forwards(source, time_s, rows.lines)
 
     size = header_value(lines[:names_row], r"# Size:\s*(\w+)")

@@ -9,6 +9,7 @@ from solekit.errors import SolekitError
 from solekit.files.names import listed
 from solekit.gait.detection import detect_steps
 from solekit.gait.faults import dead_cells, saturated_cells
+from solekit.gait.notes import recording_notes
 from solekit.layouts import Layout
 from solekit.live.monitor import Health, Monitor, Setup
 from solekit.recordings import Floats, Foot, InsoleRecording, Side
@@ -58,6 +59,7 @@ class ReplaySource:
         self._faulty: dict[Side, list[str]] = {
             side: dead_cells(foot) + saturated_cells(foot) for side, foot in feet.items()
         }
+        self._notes = recording_notes(recording)
         layouts: dict[Side, Layout] = {side: foot.layout for side, foot in feet.items()}
         self._setup = Setup(
             "replay", recording.name, DEFAULT_PHASE, layouts, recording.origin, used.hash, caveat
@@ -107,7 +109,7 @@ class ReplaySource:
             f"Dead or saturated under the {side} foot: {listed(cells)}."
             for side, cells in self._faulty.items()
             if cells
-        ]
+        ] + self._notes
         length_s = self._end_s - self._start_s
         details = [
             f"{self._recording.rate_hz:.0f} Hz",

@@ -83,6 +83,7 @@ def simulate_runners(
                 "fsa_deg": bout.fsa_deg.round(2),
                 "condition": condition,
                 "speed_m_s": round(bout.speed_m_s, 2),
+                "origin": "simulated",
             }
         )
         for (name, condition), bout in bouts.items()

@@ -80,12 +80,13 @@ def gather_examples(
 
     tables, copies, layout, gathered, unlabelled = [], [], None, 0, 0
     faults: list[tuple[str, str]] = []  # a reason and a recording for each step
-    notes = []
+    notes, origin = [], dataset.origin
     by_recording = dataset.labels.groupby("recording")
     for done, (name, labels) in enumerate(by_recording):
         progress("Finding steps", done, len(by_recording))
         recording = dataset.recording(str(name))
         require_zones(recording)
+        origin = recording.origin if origin == "recorded" else origin
         rate_hz = rate_hz or natural_rate_hz(recording)
         layout = layout or next(iter(recording.feet.values())).layout
         steps = detect_steps(recording, rate_hz=rate_hz, features=features)
@@ -124,7 +125,7 @@ def gather_examples(
         copies=Copies.joined(copies, len(names)),
         rate_hz=rate_hz or STANDARD_RATE_HZ,
         layout=layout,
-        origin=dataset.origin,
+        origin=origin,
         unmatched_labels=len(dataset.labels) - gathered - len(faults),
         unlabelled_steps=unlabelled,
         faulty_steps=len(faults),

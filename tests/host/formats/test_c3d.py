@@ -1,11 +1,21 @@
 """Every type of C3D plate, against a known load and against ezc3d's own sums."""
 
+import re
+import struct
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
 import ezc3d
 import numpy as np
 import pytest
 
 from solekit.errors import SolekitError
-from solekit.formats import read_plates
+from solekit.formats import read_file, read_plates
+from solekit.formats.write_c3d import write_c3d as write_markers
+from solekit.inspection.findings import inspect
+from solekit.recordings import MarkerRecording
 
 # The plate's axes are the lab's with x and y exchanged and z down. Its middle is at (300, 200).
 CORNERS_MM = np.array([[600, 400, 0], [600, 0, 0], [0, 0, 0], [0, 400, 0]], float)
@@ -96,3 +106,74 @@ def test_a_cut_file_is_not_taken_for_a_short_trial(shared_data, tmp_path):
     (tmp_path / "cut.c3d").write_bytes(whole[:-5000])
     with pytest.raises(SolekitError, match="cut short"):
         read_plates(tmp_path / "cut.c3d")
+
+
+@pytest.mark.parametrize(
+    ("name", "what"), [("no_analog_rate", "analog samples"), ("point_counts_disagree", "points")]
+)
+def test_a_header_that_disagrees_with_the_parameters_is_refused(cases, name, what):
+    with pytest.raises(SolekitError, match=f"disagree on the .*{what}"):
+        read_file(cases / f"vendors/{name}.c3d")
+
+
+@pytest.mark.parametrize(
+    ("name", "layout", "value"),
+    [
+        *((b"FRAMES", "<H", frames) for frames in (0, 150, 250)),
+        *((b"USED", "<H", count) for count in (0, 1, 3, 7)),
+        *((b"RATE", "<f", rate_hz) for rate_hz in (0, 50, 200)),
+        (b"SCALE", "<f", 0.1),
+        (b"DATA_START", "<H", 15),
+    ],
+)
+def test_no_wrong_parameter_scrambles_a_trial(cases, tmp_path, name, layout, value):
+    whole = (cases / "vendors/with_analog_rate.c3d").read_bytes()
+    true = read_file(cases / "vendors/with_analog_rate.c3d")
+    for found in list(re.finditer(b"(?<!_)" + name + b"..[\\x02\\x04]\\x00", whole, re.DOTALL))[:2]:
+        changed = bytearray(whole)
+        struct.pack_into(layout, changed, found.end(), value)
+        (tmp_path / "trial.c3d").write_bytes(changed)
+        with suppress(SolekitError):
+            read = read_file(tmp_path / "trial.c3d")
+            np.testing.assert_equal(read.markers.positions_mm, true.markers.positions_mm)
+            np.testing.assert_equal(read.plates.time_s, true.plates.time_s)
+            np.testing.assert_equal(read.plates.plates[0].force_n, true.plates.plates[0].force_n)
+
+
+def test_a_long_trials_padding_is_no_frames(cases):
+    assert read_file(cases / "vendors/long_and_padded.c3d.gz").frames == 66_003
+
+
+def test_a_plates_peak_is_without_its_offset(cases):
+    (plate,) = inspect(cases / "vendors/plate_offset.c3d")["plates"]
+    assert (plate["peak_force_n"], plate["offset_n"]) == (700, -200)
+
+
+def test_ezc3d_is_given_only_ascii_names(tmp_path, monkeypatch):
+    (tmp_path / "Jürgen").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "Jürgen"))
+    names = []
+    for method in ("__init__", "write"):
+        monkeypatch.setattr(ezc3d.c3d, method, _noting(getattr(ezc3d.c3d, method), names))
+    markers = MarkerRecording("trial", 100, np.arange(2) / 100, {"heel": np.ones((2, 3))})
+    folder = Path.cwd()
+    write_markers(tmp_path / "Größe.c3d", markers)
+    assert read_file(tmp_path / "Größe.c3d").frames == 2
+    assert (names, Path.cwd()) == (["trial.c3d"] * 2, folder)
+
+
+def _noting(method, names):
+    def noted(self, *arguments):
+        names.extend(arguments[:1])
+        return method(self, *arguments)
+
+    return noted
+
+
+def test_without_ezc3d_only_c3d_is_refused(tmp_path, monkeypatch):
+    path = write_c3d(tmp_path / "plate.c3d", 2)
+    monkeypatch.setitem(sys.modules, "ezc3d", None)
+    markers = MarkerRecording("trial", 100, np.arange(2) / 100, {"heel": np.ones((2, 3))})
+    for use in (read_file, lambda path: write_markers(path, markers)):
+        with pytest.raises(SolekitError, match="need the package ezc3d"):
+            use(path)

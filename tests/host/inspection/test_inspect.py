@@ -1,4 +1,5 @@
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -65,3 +66,33 @@ def test_a_plot_is_drawn(shared_data, tmp_path, name):
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
     with pytest.raises(SolekitError, match="must end in"):
         run("inspect", shared_data / "formats" / name, "--plot", tmp_path / "plot.csv")
+
+
+@pytest.mark.parametrize("name", ["moticon_saved_as_csv.csv", "moticon_with_event_labels.txt"])
+def test_moticon_is_read_without_its_header_and_with_labels(cases, name):
+    found = run_json("inspect", cases / "vendors" / name)
+    assert (found["frames"], found["rate_hz"], found["problems"]) == (400, 100, [])
+    for foot in found["feet"].values():
+        assert (foot["contacts"], foot["peak_force_n"]) == (3, pytest.approx(800, abs=1))
+
+
+def test_motive_is_refused_by_name(cases):
+    with pytest.raises(SolekitError, match=r"Motive.*C3D or TRC"):
+        run("inspect", cases / "vendors/motive.csv")
+
+
+def test_a_file_cut_between_two_rows_is_said_to_be_cut(cases, shared_data, tmp_path):
+    assert "40 rows of the 5,000" in run("inspect", cases / "vendors/bioware_cut.txt").stdout
+    for name in ("pedar/walk_size_v_50hz.asc", "opensim/walk_grf.mot"):
+        lines = (shared_data / "formats" / name).read_bytes().splitlines(keepends=True)
+        (tmp_path / "cut").write_bytes(b"".join(lines[:200]))
+        assert "cut short" in run("steps", tmp_path / "cut").stderr
+
+
+@pytest.mark.parametrize(("kind", "fact"), [("strike", "RMSE 4.40 deg"), ("aligner", "8.7 mm")])
+def test_a_model_file_is_described(kind, fact):
+    path = Path(__file__).parents[2] / "stored" / f"{kind}-v1.model"
+    found = run_json("inspect", path)
+    assert (found["format"], found["kind"], found["origin"]) == ("model", kind, "simulated")
+    assert "simulated" in found["problems"][0]
+    assert fact in run("inspect", path).stdout

@@ -23,7 +23,8 @@ def order_by_time(stamps: Floats) -> NDArray[np.intp] | None:
         return np.arange(len(stamps))[::-1]
     order = np.argsort(stamps, kind="stable")
     shift = np.abs(order - np.arange(len(order)))
-    if shift.max() > _FURTHEST_SWAP or np.mean(intervals < 0) > 0.1:
+    restarted = (stamps[3:] <= stamps[0])[intervals[2:] < 0].any()
+    if restarted or shift.max() > _FURTHEST_SWAP or np.mean(intervals < 0) > 0.1:
         return None
     intervals = np.diff(stamps[order])
     crowded = (intervals > 0) & (intervals < 0.4 * np.median(intervals))
