@@ -33,8 +33,11 @@ from solekit.recordings import Foot, InsoleRecording, MarkerRecording, Origin, P
 _HEADER_LINES = 200
 _RATE_TOLERANCE = 0.05
 _MOTIVE = r"Format Version\W+\d.*Take Name"
-# How our writers mark a vendor's format: in a Pedar's sensor type, a TRC's title, a MOT's header.
-_SIMULATED = r"sensor type:.*_simulated|PathFileType.*\(simulated\)|origin=simulated"
+# How our writers mark a Pedar, a Vicon, a TRC and a MOT file.
+_SIMULATED = (
+    r"sensor type:.*_simulated|(Devices|Trajectories)\W+simulated"
+    r"|PathFileType.*\(simulated\)|origin=simulated"
+)
 # A pattern that starts some line of a format's header, and that format's reader.
 _TEXT_READERS = (
     (pedar.SIGNATURE, pedar.read),

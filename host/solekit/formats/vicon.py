@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from solekit.files.fields import header_number, separator_of, split
 from solekit.files.source import Source
@@ -55,6 +57,46 @@ def read(source: Source, lines: Sequence[str], hints: Hints) -> Contents:
     unnamed = {} if plates else {name: channel.values for name, channel in channels.items()}
     frames, advice = len(devices.rows.lines), "It holds neither force plates nor markers."
     return Contents("vicon", frames, devices.rate_hz, plates=plates, unnamed=unnamed, advice=advice)
+
+
+def write_vicon(path: Path, markers: MarkerRecording, plates: PlateRecording | None = None) -> None:
+    """Write markers, and plates with a whole number of samples a frame and no offset.
+
+    The format has no place for a plate's corners, nor for a moment without a load.
+    """
+    mark = "" if markers.origin == "recorded" else f",{markers.origin}"
+    sections = []
+    if plates:
+        columns = [
+            column
+            for number, plate in enumerate(plates.plates, start=1)
+            for column in (
+                (f"Plate {number} - Force", "Fx,Fy,Fz", "N", plate.force_n),
+                (f"Plate {number} - CoP", "Cx,Cy,Cz", "mm", np.nan_to_num(plate.cop_mm)),
+            )
+        ]
+        sub_frames = round(plates.rate_hz / markers.rate_hz)
+        sections.append(_section_text(f"Devices{mark}", plates.rate_hz, sub_frames, columns))
+    columns = [(name, "X,Y,Z", "mm", xyz_mm) for name, xyz_mm in markers.positions_mm.items()]
+    sections.append(_section_text(f"Trajectories{mark}", markers.rate_hz, 1, columns))
+    path.write_text("\n".join(sections), encoding="utf-8", newline="\n")
+
+
+def _section_text(
+    title: str, rate_hz: float, sub_frames: int, columns: Sequence[tuple[str, str, str, Floats]]
+) -> str:
+    """`columns` has a name, three components, a unit, and samples x 3."""
+    names, components, units, values = zip(*columns, strict=True)
+    frame, sub_frame = np.divmod(np.arange(len(values[0])), sub_frames)
+    header = [
+        title,
+        f"{rate_hz:g}",
+        ",," + ",,,".join(names),
+        "Frame,Sub Frame," + ",".join(components),
+        ",," + ",".join(unit for unit in units for _ in "xyz"),
+    ]
+    rows = pd.DataFrame(np.hstack(values).round(3), index=[frame + 1, sub_frame])
+    return "\n".join([*header, rows.to_csv(header=False, lineterminator="\n")])
 
 
 def _section(source: Source, header: re.Match[str], end: int) -> _Section:

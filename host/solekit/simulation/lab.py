@@ -9,7 +9,9 @@ import pandas as pd
 
 from solekit.errors import SolekitError
 from solekit.formats import write_insole
+from solekit.formats.c3d_library import has_ezc3d
 from solekit.formats.pedar import write_pedar
+from solekit.formats.vicon import write_vicon
 from solekit.formats.write_c3d import write_c3d
 from solekit.lab.manifest import FILE_NAME
 from solekit.layouts import BUILT_IN, Layout, load_layout
@@ -103,12 +105,13 @@ class _Session:
         (self.folder / self.name).mkdir()
         (self.folder / "truth").mkdir(exist_ok=True)
         standing = _markers(lab.standing_markers(self.person, self.realism, self.rng))
-        write_c3d(self.folder / self.name / "static.c3d", standing)
+        static = self._write_motion("static", standing, None)
         nobody = replace(
             standing, positions_mm={"none": np.full((len(standing.time_s), 3), np.nan)}
         )
         empty = self._plates(lab.empty_plates(self.person, self.realism, self.rng))
-        write_c3d(self.folder / self.name / "empty.c3d", nobody, empty)
+        if has_ezc3d():
+            write_c3d(self.folder / self.name / "empty.c3d", nobody, empty)
         sole = self.person.shoes["left"].sole
         return [
             "[[participants]]",
@@ -116,15 +119,14 @@ class _Session:
             f"body_mass_kg = {self.person.lifter.body_mass_kg}",
             f"insole_length_mm = {sole.length_mm}",
             f"insole_width_mm = {sole.width_mm}",
-            f'static = "{self.name}/static.c3d"',
-            f'empty_plates = "{self.name}/empty.c3d"',
+            f'static = "{static}"',
+            *([f'empty_plates = "{self.name}/empty.c3d"'] if has_ezc3d() else []),
         ]
 
     def write_trial(self, stem: str, trial: lab.LabTrial, pedar: bool, trigger: bool) -> str:
         """Write a trial's files and its truth. Returns the keys that name the files."""
         markers = _markers(trial.markers_mm)
-        c3d = f"{self.name}/{stem}.c3d"
-        write_c3d(self.folder / c3d, markers, self._plates(trial.plate_loads))
+        motion = self._write_motion(stem, markers, trial.plate_loads)
 
         kept = slice(-len(markers.time_s) - 1 if trigger else 0, -1)
         forces_n = {side: trial.cell_forces_n[side][kept] for side in SIDES}
@@ -148,7 +150,19 @@ class _Session:
         pd.DataFrame(truth).round(4).to_csv(
             self.folder / "truth" / f"{self.name}_{stem}.csv", index=False
         )
-        return f'insole = "{insole}", markers = "{c3d}"'
+        return f'insole = "{insole}", markers = "{motion}"'
+
+    def _write_motion(
+        self, stem: str, markers: MarkerRecording, loads: dict[str, np.ndarray] | None
+    ) -> str:
+        """Write C3D or, where ezc3d is missing, Vicon's CSV of zeroed plates. Returns its name."""
+        write, name = write_c3d, f"{self.name}/{stem}.c3d"
+        if not has_ezc3d():
+            write, name = write_vicon, f"{self.name}/{stem}_lab.csv"
+            empty = lab.empty_plates(self.person, self.realism, np.random.default_rng(0))
+            loads = loads and {side: loads[side] - empty[side].mean(axis=0) for side in SIDES}
+        write(self.folder / name, markers, self._plates(loads) if loads else None)
+        return name
 
     def _plates(self, loads: dict[str, np.ndarray]) -> PlateRecording:
         """The plates, numbered along the lab's X, so that either foot may be on the first."""

@@ -16,6 +16,7 @@ from solekit.formats import read_file, read_plates
 from solekit.formats.write_c3d import write_c3d as write_markers
 from solekit.inspection.findings import inspect
 from solekit.recordings import MarkerRecording
+from solekit.simulation.lab import simulate_lab
 
 # The plate's axes are the lab's with x and y exchanged and z down. Its middle is at (300, 200).
 CORNERS_MM = np.array([[600, 400, 0], [600, 0, 0], [0, 0, 0], [0, 400, 0]], float)
@@ -177,3 +178,20 @@ def test_without_ezc3d_only_c3d_is_refused(tmp_path, monkeypatch):
     for use in (read_file, lambda path: write_markers(path, markers)):
         with pytest.raises(SolekitError, match="need the package ezc3d"):
             use(path)
+
+
+def test_without_ezc3d_a_simulated_lab_holds_the_same_trial(tmp_path, monkeypatch):
+    options = {"participants": 1, "duration_s": 4, "noise": False, "layout": "moticon16"}
+    simulate_lab(tmp_path / "with", **options)
+    c3d = read_file(tmp_path / "with/P01/LL_ASYM_1.c3d")
+    monkeypatch.setitem(sys.modules, "ezc3d", None)
+    simulate_lab(tmp_path / "without", **options)
+    text = read_file(tmp_path / "without/P01/LL_ASYM_1_lab.csv")
+    assert (text.format, text.origin) == ("vicon", "simulated")
+    assert "c3d" not in (tmp_path / "without/lab.toml").read_text()
+    for name, xyz_mm in c3d.markers.positions_mm.items():
+        np.testing.assert_allclose(text.markers.positions_mm[name], xyz_mm, atol=0.001)
+    for ours, theirs in zip(text.plates.plates, c3d.plates.plates, strict=True):
+        loaded = theirs.vertical_n > 50
+        np.testing.assert_allclose(ours.force_n, theirs.force_n, atol=0.01)
+        np.testing.assert_allclose(ours.cop_mm[loaded], theirs.cop_mm[loaded], atol=0.1)

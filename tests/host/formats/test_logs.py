@@ -95,7 +95,10 @@ def test_late_and_lost_packets_keep_the_samples_own_times(tmp_path, rows, apart_
     time_s = insole.feet["left"].time_s
     assert insole.rate_hz == pytest.approx(100, abs=0.3)
     assert np.sum(np.diff(time_s) > 0.015) == 2
-    assert np.quantile(np.abs(time_s - sampled_s.ravel() - delay_s.mean()), 0.98) < 0.004 + 0.001 * rows
+    assert (
+        np.quantile(np.abs(time_s - sampled_s.ravel() - delay_s.mean()), 0.98)
+        < 0.004 + 0.001 * rows
+    )
 
 
 @pytest.mark.parametrize(
