@@ -22,8 +22,9 @@ def scratch_folder(destination: Path) -> Iterator[Path]:
         _remove_abandoned(folder)
     # Not mkdtemp: on Windows, files keep its private permissions when they move out.
     scratch = parent / f"{_PREFIX}{os.urandom(4).hex()}"
+    _lock_of(scratch).touch()  # FileLock would wait for good where no file can be made
     try:
-        with FileLock(_lock_of(scratch)):
+        with FileLock(_lock_of(scratch), blocking=False):
             try:
                 scratch.mkdir()
                 yield scratch
