@@ -10,7 +10,7 @@ from solekit.errors import SolekitError
 from solekit.files.names import listed, plain_name
 from solekit.files.source import Source
 from solekit.files.tables import read_table
-from solekit.recordings import SIDES, Origin
+from solekit.recordings import SIDE_WORDS, SIDES, Origin
 from solekit.runs.band import BAND_COLUMNS
 from solekit.runs.reading import Run, runner_and_phase
 from solekit_device import records
@@ -21,11 +21,12 @@ _NUMBERS = [*_TIMES, "fsa_deg", "novelty"]
 _LABELS = ["runner", "phase", "date", "part"]  # steps that share these share a clock
 _WORDS: Mapping[str, Sequence[str]] = {
     "side": SIDES,
-    "quality": (*QUALITY_NAMES, "fault"),
+    "quality": QUALITY_NAMES,
     "verdict": records.VERDICT_NAMES,
     "cue": records.CUE_NAMES,
     "origin": get_args(Origin),
 }
+_USED = [*_NUMBERS, *BAND_COLUMNS, *_LABELS, *_WORDS, "fault", "caveat"]
 
 
 def is_step_table(path: Path) -> bool:
@@ -63,15 +64,17 @@ def _read(path: Path) -> pd.DataFrame:
         path,
         text=["side", "quality", *found.intersection(_LABELS)],
         numbers=[*_NUMBERS, *(BAND_COLUMNS if "verdict" in found else [])],
-    )
+    ).filter(_USED)
     if len(untimed := steps.index[steps[_TIMES].isna().any(axis=1)]):
-        raise SolekitError(f"{path}, line {untimed[0]}: a time is missing. Remove the row.")
+        raise SolekitError(f"{path}, line {untimed[0]}: a time is missing.", "Remove the row.")
     for name in found.intersection(list(_WORDS)):
         steps[name] = _as_text(steps[name]).str.lower()
+        if name == "side":
+            steps[name] = steps[name].replace(dict(SIDE_WORDS))
         if len(unknown := steps.loc[~steps[name].isin(_WORDS[name]), name]):
             raise SolekitError(
-                f"{path}, line {unknown.index[0]}: {name} is '{unknown.iloc[0]}'. "
-                f"It should be one of {listed(filter(None, _WORDS[name]))}."
+                f"{path}, line {unknown.index[0]}: {name} is '{unknown.iloc[0]}'.",
+                f"It should be one of {listed(filter(None, _WORDS[name]))}.",
             )
     return steps
 

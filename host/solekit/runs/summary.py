@@ -35,10 +35,11 @@ def gather_steps(runs: Sequence[Run], band: Band | None) -> pd.DataFrame:
     """
     runners, phases = _spellings(run.runner for run in runs), _spellings(run.phase for run in runs)
     by_runner: dict[str, list[Run]] = {runner: [] for runner in sorted(runners.values())}
-    for run in sorted(runs, key=_when):
+    for run in runs:
         runner, phase = runners[run.runner.casefold()], phases[run.phase.casefold()]
         by_runner[runner].append(replace(run, runner=runner, phase=phase))
-    return pd.concat([_runners_steps(own, band) for own in by_runner.values()], ignore_index=True)
+    tables = [_runners_steps(_in_order(own), band) for own in by_runner.values()]
+    return pd.concat(tables, ignore_index=True)
 
 
 def summarise_phases(steps: pd.DataFrame) -> pd.DataFrame:
@@ -89,10 +90,17 @@ def _spellings(labels: Iterable[str]) -> dict[str, str]:
     return {label.casefold(): label for label in labels}
 
 
-def _when(run: Run) -> tuple[str, int, int]:
-    date = run.date if _ISO_DATE.fullmatch(run.date) else ""  # a spreadsheet's would not sort
-    stage = 0 if _FIRST_PHASE.search(run.phase) else 2 if _LAST_PHASE.search(run.phase) else 1
-    return date, stage, run.number
+def _in_order(runs: Sequence[Run]) -> list[Run]:
+    """By date, and then by the phase's name. If any date is unknown, the name comes first."""
+
+    def date(run: Run) -> str:
+        return run.date if _ISO_DATE.fullmatch(run.date) else ""  # a spreadsheet's would not sort
+
+    def stage(run: Run) -> int:
+        return 0 if _FIRST_PHASE.search(run.phase) else 2 if _LAST_PHASE.search(run.phase) else 1
+
+    first, second = (date, stage) if all(map(date, runs)) else (stage, date)
+    return sorted(runs, key=lambda run: (first(run), second(run), run.number))
 
 
 def _runners_steps(runs: Sequence[Run], band: Band | None) -> pd.DataFrame:

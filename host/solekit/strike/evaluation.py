@@ -27,9 +27,12 @@ class Evaluation:
         """What was left out, and what else must be said with the score."""
         about, notes = self.model.about, [*self.examples.notes, *self.score.notes]
         if self.is_training_data:
+            where, found = "On unseen runners", about.validation
+            if about.adaptations and self.examples.hash != about.data_hash:
+                where, found = "On those held out in adapting", about.adaptations[-1]
             notes.append(
                 "The model was fitted to these very steps. "
-                f"On unseen runners its RMSE was {about.validation.rmse_deg:.2f} deg."
+                f"{where} its RMSE was {found.rmse_deg:.2f} deg."
             )
         return [*notes, *filter(None, [about.caveat])]
 

@@ -217,3 +217,11 @@ def test_the_command_leaves_a_recording_of_the_same_name_alone(solekit, simulate
     refused = solekit("report", "run.csv", "-o", "run.csv", cwd=tmp_path)
     assert "is not a page" in refused.stderr
     assert (tmp_path / "run.csv").read_bytes() == before
+
+
+def test_a_table_that_a_spreadsheet_saved_keeps_its_place_and_its_sides(summary, tmp_path):
+    before = write_log(tmp_path, steps_at([12] * 10), phase="before")
+    after = write_log(tmp_path, steps_at([5] * 10), phase="after") / "board.log"
+    steps = parse_log(after.read_bytes(), "log").steps.assign(date="01/05/2026")
+    write_table(tmp_path / "steps.csv", steps.assign(side=steps["side"].str[0].str.upper()))
+    assert summary(tmp_path / "steps.csv", before).loc["after", "fsa_change_deg"] == -7
