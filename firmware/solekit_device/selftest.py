@@ -51,7 +51,8 @@ def rehearse(slot: str, settings: "Json") -> "tuple[int | None, int]":
         device.stop()
         durations_us = []
         for _ in range(_TIMED_SAMPLES):
-            time.sleep_us(device.sampler.memory[PERIOD_US])  # or it is passed over
+            device.sampler.sample(None)  # only one that comes a period after another counts
+            time.sleep_us(device.sampler.memory[PERIOD_US])
             started_us = time.ticks_us()
             device.sampler.sample(None)
             device.work(0)

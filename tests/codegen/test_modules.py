@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from solekit_codegen import BACKENDS, CodegenError, build_module, export, tuned_size_bytes
+from solekit_codegen.backends.tuned_python import _pack
 from tests.codegen.estimators import CASES, fitted, predictions
 from tests.codegen.running import in_micropython, run_script
 
@@ -129,3 +130,14 @@ def test_a_native_module_names_its_architecture_as_mpy_cross_does(architecture):
 def test_c_for_xtensa_is_refused():
     with pytest.raises(CodegenError, match=r"xtensawin.*python back end"):
         build_module(*fitted("svr"), "c", "xtensawin")
+
+
+def test_a_tables_padding_holds_nothing_from_stray_memory():
+    """Or the same model would give another module each time."""
+    record = np.dtype([("weight", "<u2"), ("bias", "<u4")], align=True)
+    for _ in range(20):
+        litter = [np.full(8 * 30, 0xAA, np.uint8) for _ in range(10)]
+        table = litter.pop().view(record)
+        del litter
+        _pack(table, packed := bytearray())
+        assert packed == b"\xaa\xaa\0\0\xaa\xaa\xaa\xaa" * 30

@@ -103,10 +103,12 @@ def _compute_far_indices(code: str) -> str:
 
 def _pack(table: np.ndarray, packed: bytearray) -> Table:
     """Append `table` to `packed`, keeping the next one aligned."""
-    stored = table.copy() if table.dtype.names else table.copy().view([("value", table.dtype)])
+    fields = table if table.dtype.names else table.view([("value", table.dtype)])
+    stored = np.zeros(fields.shape, fields.dtype)  # a copy would leave its padding to chance
     columns = {}
     for name, (field, offset, *_) in (stored.dtype.fields or {}).items():
         columns[name] = Column(field.base, offset)
+        stored[name] = fields[name]
         if field.base.kind == "i":
             stored[name] ^= np.iinfo(field.base).min
     start = len(packed)

@@ -100,7 +100,13 @@ def compile_module(model: AnyModel, backend: str, architecture: str) -> bytes:
 @cache
 def compile_firmware_module(source: Path, architecture: str) -> bytes:
     """Always on the host: the viper compiler in a board's own MicroPython may be faulty."""
-    return precompiled(source.name, source.read_text(encoding="utf-8"), architecture)
+    try:
+        return precompiled(source.name, source.read_text(encoding="utf-8"), architecture)
+    except SyntaxError as error:
+        raise SolekitError(
+            f"mpy-cross could not compile the firmware's {source.name}: {error.msg or 'it did not run'}.",
+            "Install it again, with `pip install --force-reinstall mpy-cross`.",
+        ) from None
 
 
 def best_backend(architecture: str) -> str:
@@ -122,4 +128,4 @@ def _explained() -> Iterator[None]:
     try:
         yield
     except CodegenError as error:
-        raise CompilingError(str(error)) from None
+        raise CompilingError(" ".join(str(error).split())) from None
