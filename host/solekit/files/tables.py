@@ -20,7 +20,7 @@ MAX_BYTES = 200 * 10**6  # 800,000 rows of `solekit steps`
 _SUMMARY_ROWS = ("total", "mean", "average", "median")  # below a table
 _LEADING_ZERO = re.compile(r"0\d")
 _PLAIN_NUMBERS = re.compile(r"[-\d.\n]*")
-_FORMULA_START = r"[=+\-@\t\r]"
+_FORMULA_SIGNS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def read_table(
@@ -72,7 +72,7 @@ def _numbers_or_text(source: Source, column: pd.Series) -> object:
 
 def _text(column: pd.Series) -> pd.Series:
     """Without the apostrophe by which `as_csv` keeps text from being a formula."""
-    return column.str.replace(f"^'(?={_FORMULA_START})", "", regex=True)
+    return column.str.replace(f"^'(?=[{re.escape(''.join(_FORMULA_SIGNS))}])", "", regex=True)
 
 
 def write_table(path: Path, table: pd.DataFrame) -> None:
@@ -81,11 +81,19 @@ def write_table(path: Path, table: pd.DataFrame) -> None:
 
 def as_csv(table: pd.DataFrame) -> str:
     """CSV in which no text can be taken for a formula by a spreadsheet."""
-    safe = table.replace(f"^(?={_FORMULA_START})", "'", regex=True)
+    columns = []
+    for _, column in table.items():
+        values = column.to_numpy(object, copy=True)
+        values[column.isna().to_numpy()] = ""
+        if not pd.api.types.is_numeric_dtype(column):
+            values = [
+                f"'{v}" if isinstance(v, str) and v[:1] in _FORMULA_SIGNS else v for v in values
+            ]
+        columns.append(values)
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")  # faster with floats than `to_csv`
-    writer.writerow(safe.columns)
-    writer.writerows(np.where(safe.isna(), "", safe.to_numpy(object)).tolist())
+    writer.writerow(table.columns)
+    writer.writerows(zip(*columns, strict=True))
     return text.getvalue()
 
 

@@ -32,7 +32,7 @@ def without_impossible(source: Source, recording: InsoleRecording) -> InsoleReco
                 f"{force_n[wrong][0]:g}, and are taken as missing."
             )
             foot = replace(foot, force_n=np.where(rows[:, None], np.nan, force_n))
-        if np.isnan(foot.total_n).all():
+        if np.isnan(foot.force_n[0]).any() and np.isnan(foot.total_n).all():
             raise source.error(
                 f"no row has a possible force in every cell of the {side} foot.",
                 "Check its columns and their unit.",

@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from solekit.gait.contacts import CONTACT_N
 from solekit.recordings import Floats, Foot, InsoleRecording, Side
@@ -14,6 +13,7 @@ _NOISY_PEAK_N, _CLEAN_PEAK_N = 300.0, 1600.0
 _CONTACT_OVER_NOISE = 5
 _SLOW_RATE_HZ = 45
 _MOVING_WINDOW_S = 1.0
+_ENOUGH_SAMPLES = 30_000  # to tell which way they go
 _FULL_SCALES = (3.3, 5.0, 255, 1023, 4095, 32_767, 65_535)  # volts, and converters' counts
 _RUNNING, _WALKING = (0.75, 0.6), (0.95, 0.38)  # a stride in seconds, and its share in the air
 
@@ -31,8 +31,10 @@ def on_nominal_scale(recording: InsoleRecording) -> InsoleRecording:
         # A foot is in the air for over a third of the time, in walking as in running.
         moving = _moving(foot.total_n, recording.rate_hz)
         typical = moving if moving.mean() < 0.5 else ~np.isnan(foot.total_n)
-        counts = counts - np.quantile(counts[typical], 0.2, axis=0)
-        lowest, resting, peak = np.quantile(counts[typical].sum(axis=1), [0.02, 0.3, 0.95])
+        counts = counts - np.quantile(counts.compress(typical, axis=0), 0.2, axis=0)
+        lowest, resting, peak = np.quantile(
+            (counts @ np.ones(counts.shape[1]))[typical], [0.02, 0.3, 0.95]
+        )
         noise = max((resting - lowest) / peak, 1e-9) if peak > 0 else np.inf
         peak_n = CONTACT_N / (_CONTACT_OVER_NOISE * noise) * (recording.rate_hz > _SLOW_RATE_HZ)
         peak_n = np.clip(peak_n, _NOISY_PEAK_N, _CLEAN_PEAK_N)
@@ -46,7 +48,7 @@ def falls_under_load(foot: Foot, rate_hz: float) -> bool:
 
     No one sign is sure, so four vote, each from -1 (they rise) to 1 (they fall).
     """
-    counts = foot.force_n[_moving(foot.total_n, rate_hz)]
+    counts = foot.force_n[np.flatnonzero(_moving(foot.total_n, rate_hz))[:_ENOUGH_SAMPLES]]
     total = counts.sum(axis=1)
     lowest, low, high, highest = np.quantile(total, [0.03, 0.25, 0.75, 0.97])
     if (span := highest - lowest) == 0:
@@ -83,7 +85,8 @@ def _swing_vote(level: Floats, rate_hz: float) -> float:
 
 def _moving(counts: Floats, rate_hz: float) -> np.ndarray:
     """The samples that are there, without those of standing or sitting unless all are."""
-    window = pd.Series(counts).rolling(int(_MOVING_WINDOW_S * rate_hz) + 2, 1, center=True)
-    range_ = (window.max() - window.min()).to_numpy()
+    starts = np.arange(0, len(counts), int(_MOVING_WINDOW_S * rate_hz) + 2)
+    range_ = np.fmax.reduceat(counts, starts) - np.fmin.reduceat(counts, starts)
+    range_ = np.repeat(range_, np.diff(starts, append=len(counts)))
     present = ~np.isnan(counts)
-    return present & (range_ >= 0.25 * np.quantile(range_[present], 0.99))
+    return present & (range_ >= 0.25 * np.quantile(range_[present][::10], 0.99))

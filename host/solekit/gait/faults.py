@@ -42,13 +42,13 @@ def step_faults(foot: Foot, steps: pd.DataFrame, *, calibrated: bool) -> np.ndar
 
 def dead_cells(foot: Foot) -> list[str]:
     """Cells that never follow the load, although the foot is loaded."""
-    layout, total_n = foot.layout, foot.total_n
-    if not np.any(total_n > _WORN_N):
+    layout, highest_n = foot.layout, _of_each_cell(np.fmax, foot)
+    if not _is_worn(foot, highest_n):
         return []
-    highest_n = np.fmax.reduce(foot.force_n)
-    range_n = highest_n - np.fmin.reduce(foot.force_n)
+    range_n = highest_n - _of_each_cell(np.fmin, foot)
     dead = range_n == 0
     if len(layout.cells) <= _FEW_CELLS:
+        total_n = foot.total_n
         for index in np.flatnonzero(~dead & (range_n < _NOISE_OF_PEAK * np.nanmax(total_n))):
             dead[index] = _is_only_noise(foot.force_n[:, index], total_n)
     elif dead.any() and not dead.all():
@@ -65,14 +65,15 @@ def dead_cells(foot: Foot) -> list[str]:
 
 def saturated_cells(foot: Foot) -> list[str]:
     """Cells that stop at the same high value again and again, and rarely just short of it."""
-    if not np.any(foot.total_n > _WORN_N):
+    peaks_n = _of_each_cell(np.fmax, foot)
+    if not _is_worn(foot, peaks_n):
         return []
-    peaks_n = np.fmax.reduce(foot.force_n)
     pressure = _pressure(foot, peaks_n)
-    often = np.count_nonzero(foot.force_n == peaks_n, axis=0) >= _PLATEAUS * _PLATEAU_SAMPLES
+    at_peak = foot.force_n == np.where(pressure >= 0.3 * pressure.max(), peaks_n, np.nan)
+    staying = np.flatnonzero(at_peak[1:] & at_peak[:-1]) % len(peaks_n)
     saturated = []
-    for index in np.flatnonzero(often & (pressure >= 0.3 * pressure.max())):
-        force_n, peak_n = foot.force_n[:, index], peaks_n[index]
+    for index in np.flatnonzero(np.bincount(staying) >= _PLATEAUS):
+        force_n, peak_n = np.ascontiguousarray(foot.force_n[:, index]), peaks_n[index]
         first, end = runs(force_n == peak_n)
         # A rounded peak spends as long on the next three levels down as on its top one. A coarse
         # sensor's next level may be further away than a twentieth.
@@ -86,6 +87,10 @@ def saturated_cells(foot: Foot) -> list[str]:
         if plateaus >= _PLATEAUS and np.sum(end - first) > 2 * nearly:
             saturated.append(foot.layout.cells[index])
     return saturated
+
+
+def _is_worn(foot: Foot, peaks_n: Floats) -> bool:
+    return bool(peaks_n.sum() > 10 * _WORN_N or np.any(foot.total_n > _WORN_N))
 
 
 def _is_only_noise(force_n: Floats, total_n: Floats) -> bool:
@@ -123,6 +128,12 @@ def _failures(foot: Foot, start_s: Floats, edges: Indexes) -> Iterator[tuple[str
             lasting = end - first >= _SILENT_STEPS and len(during)
             if lasting and own > 0.1 * whole and np.median(during) < whole - own / 2:
                 yield cell, slice(max(first - 1, 0), end + 1)  # it failed within a step
+
+
+def _of_each_cell(extreme: np.ufunc, foot: Foot) -> Floats:
+    if len(foot.layout.cells) > _FEW_CELLS:
+        return extreme.reduce(foot.force_n)
+    return np.array([extreme.reduce(cell_n) for cell_n in foot.force_n.T])  # many times faster
 
 
 def _pressure(foot: Foot, force_n: Floats) -> Floats:

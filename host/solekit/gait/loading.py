@@ -27,7 +27,7 @@ def loading(foot: Foot, steps: pd.DataFrame) -> pd.DataFrame:
         [np.ones(len(layout.cells)), layout.x_frac, layout.y_frac]
     )
     present = ~np.isnan(sums[:, 0])
-    time_s, sums = foot.time_s[present], sums[present]
+    time_s, sums = foot.time_s[present], sums.compress(present, axis=0)
     start_s, duration_s, baseline_n = (
         steps[name].to_numpy(float)
         for name in ("contact_time_s", "stance_duration_s", "baseline_n")
@@ -44,15 +44,12 @@ def loading(foot: Foot, steps: pd.DataFrame) -> pd.DataFrame:
     )
     preload[:, 0] = baseline_n
 
-    def integral(first: float, last: float) -> Floats:
-        """Force and its two moments, integrated over a part of each stance."""
-        before, after = (
-            sampled_at(start_s + part * duration_s, time_s, areas, hold_ends=True)
-            for part in (first, last)
-        )
-        return after - before - preload * ((last - first) * duration_s)[:, None]
-
-    whole, landing, leaving = integral(0, 1), integral(0, IMPACT_AT), integral(1 - IMPACT_AT, 1)
+    # The force and its two moments, integrated from the landing to some parts of each stance.
+    parts_s = np.array([0, IMPACT_AT, 1 - IMPACT_AT, 1])[:, None] * duration_s
+    at_start, at_impact, near_end, at_end = (
+        sampled_at(start_s + parts_s, time_s, areas, hold_ends=True) - preload * parts_s[..., None]
+    )
+    whole, landing, leaving = at_end - at_start, at_impact - at_start, at_end - near_end
     bounds = np.searchsorted(time_s, np.column_stack([start_s, start_s + duration_s]).ravel())
     peak_n = np.maximum.reduceat(np.append(sums[:, 0], 0), bounds)[::2] - baseline_n
     along, across = (1.0 if np.ptp(axis) else np.nan for axis in (layout.x_frac, layout.y_frac))

@@ -8,7 +8,9 @@ from solekit.gait.contacts import CONTACT_N
 from solekit.gait.counts import falls_under_load
 from solekit.gait.gaits import HOPPING
 from solekit.recordings import InsoleRecording
+from solekit.signals import runs
 
+_FEWEST_STEPS = 4  # of one foot alone. Fewer may be a landing or a stand on one leg
 _UNFAMILIAR = (
     "are unfamiliar to the model, in shape or in their low forces, and their angles are left out "
     "of summaries"
@@ -18,14 +20,15 @@ _UNFAMILIAR = (
 def recording_notes(recording: InsoleRecording) -> list[str]:
     """What is wrong with a recording as a whole."""
     notes = list(recording.notes)
-    feet = recording.feet
-    ranges = {
-        side: np.nanmax(foot.total_n) - np.nanmin(foot.total_n) for side, foot in feet.items()
-    }
-    least = CONTACT_N if recording.calibrated else 0.05 * max(ranges.values())
-    for side, foot in feet.items():
-        if ranges[side] <= least < max(ranges.values()):
-            notes.append(f"The {side} foot is never loaded. Check that insole and its connection.")
+    totals = {side: foot.total_n for side, foot in recording.feet.items()}
+    ranges = {side: np.nanmax(total) - np.nanmin(total) for side, total in totals.items()}
+    busiest = max(ranges, key=ranges.__getitem__)
+    least = CONTACT_N if recording.calibrated else 0.05 * ranges[busiest]
+    for side, foot in recording.feet.items():
+        if ranges[side] <= least < ranges[busiest]:
+            loadings, _ = runs(totals[busiest] > np.nanmin(totals[busiest]) + least)
+            if len(loadings) >= _FEWEST_STEPS:
+                notes.append(f"The {side} foot is never loaded. Check its insole and connection.")
         elif not recording.calibrated and falls_under_load(foot, recording.rate_hz):
             notes.append(f"The {side} foot's counts fall under load, and are turned over.")
     return notes

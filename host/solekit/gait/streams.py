@@ -53,8 +53,8 @@ def zone_streams(recording: InsoleRecording) -> Iterator[Stream]:
     """Heel and forefoot forces. An insole that cannot tell them apart has all on the forefoot."""
     for side, foot in recording.feet.items():
         zones_n = _zones_n(foot)
-        present = ~np.isnan(zones_n.sum(axis=1))
-        time_s, zones_cn = foot.time_s[present], np.rint(zones_n[present] * 100)
+        present = ~np.isnan(zones_n[:, 0] + zones_n[:, 1])
+        time_s, zones_cn = foot.time_s[present], np.rint(zones_n.compress(present, axis=0) * 100)
         if not len(time_s):
             continue
         if np.abs(zones_cn).max() > MAX_FORCE_CN:

@@ -88,7 +88,7 @@ def test_a_heel_that_fails_midway_is_told_from_a_change_to_the_forefoot(taken_ov
 
 def test_a_foot_that_is_never_loaded_is_named():
     notes = list_steps(strides(peaks_n=(1600, 0))).notes
-    assert notes == ["The right foot is never loaded. Check that insole and its connection."]
+    assert notes == ["The right foot is never loaded. Check its insole and connection."]
 
 
 def test_minus_999_is_a_missing_sample(cases):

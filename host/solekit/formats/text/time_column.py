@@ -25,6 +25,7 @@ _QUALIFIERS |= {"hh", "mm", "ss"}
 _PLAIN = {"stamp", "date"}
 _MOST_DATES = 32
 _DAY_S, _HOUR_S = 86_400, 3600
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d[.\d]*(Z|[-+][\d:]+)?$")
 
 # Excel shows a time with fractions as minutes and seconds, and one with a date without seconds.
 CLOCK_TIME = re.compile(
@@ -57,6 +58,10 @@ def seconds_from_start(source: Source, text: pd.Series, dates: pd.Series | None)
 
     `dates` is a column of its own, for times that have none.
     """
+    if _ISO_TIME.match(str(text.iloc[0])):  # pandas reads these ten times as fast
+        instants = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")
+        if instants.notna().all():
+            return (instants - instants.iloc[0]).dt.total_seconds().to_numpy().round(6)
     parts = text.str.strip().str.extract(f"^{CLOCK_TIME.pattern}$", re.IGNORECASE)
     if parts["first"].isna().any():
         line = min(text.index[parts["first"].isna()])
