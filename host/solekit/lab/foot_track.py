@@ -26,6 +26,7 @@ _FOOT_LINE_MM = (80, 350)
 class FootTrack:
     """The ends of a foot's line in each frame, NaN where they are unknown."""
 
+    markers: FootMarkers
     time_s: Floats
     heel_mm: Floats
     forefoot_mm: Floats
@@ -60,11 +61,6 @@ def track_foot(
     A hidden marker is rebuilt from three or more others on the shoe. Failing that, only the
     shortest gaps are bridged, as the angle changes fastest right at contact.
     """
-    if missing := [name for name in foot.names if name not in pose_mm]:
-        raise SolekitError(
-            f"The standing trial does not show {', '.join(missing)}.",
-            "It must have the markers of the trial, in the same places.",
-        )
     standing_mm = np.mean([pose_mm[name] for name in foot.forefoot], axis=0) - pose_mm[foot.heel]
     length_mm, standing_deg = float(np.linalg.norm(standing_mm)), _elevation_deg(standing_mm, up)
     if not _FOOT_LINE_MM[0] < length_mm < _FOOT_LINE_MM[1] or abs(standing_deg) > 35:
@@ -93,7 +89,7 @@ def track_foot(
     heel_mm[~known] = forefoot_mm[~known] = np.nan
     repaired = np.isnan(seen_mm[:, : len(foot.names)].sum(axis=(1, 2)))
     return FootTrack(
-        trial.time_s, heel_mm, forefoot_mm, repaired, up, float(standing_deg), length_mm
+        foot, trial.time_s, heel_mm, forefoot_mm, repaired, up, float(standing_deg), length_mm
     )
 
 

@@ -11,6 +11,9 @@ from solekit.lab.plates import over_plate
 from solekit.recordings import Floats, Plate, PlateRecording, Side
 
 GROUNDED_MM = 50.0
+NO_FOOT = "no foot's markers are over the contact"
+BOTH_FEET = "both feet are on one plate"
+HIDDEN = "the markers are hidden at contact"
 
 _UNDER_FOOT_MM = 130.0  # from the foot's line, whose markers are above and behind the toes
 _LOADED_SHARE = 0.4  # of the peak: below it, the centre of pressure wanders
@@ -42,9 +45,9 @@ def footfalls(recording: PlateRecording, feet: Mapping[Side, FootTrack]) -> pd.D
         typical_mm = {side: mm.mean() for side, mm in known_mm.items() if len(mm)}
         side = min(typical_mm, key=typical_mm.__getitem__, default=None)
         if side is None or np.median(known_mm[side]) > limit_mm:
-            side, flaw = None, "no foot's markers are over the contact"
+            side, flaw = None, NO_FOOT if len(typical_mm) == len(feet) else HIDDEN
         elif np.sum(known_mm[side] > limit_mm) > 1:
-            side, flaw = None, "both feet are on one plate"
+            side, flaw = None, BOTH_FEET
         elif _overhangs(plate, ends_mm[side][:, row, _SAMPLES // 3]):
             flaw = "the foot is not wholly on the plate"
         else:

@@ -50,4 +50,4 @@ def label(
     labelled = label_trial(trial.markers, standing, plates=plates, **worn, **feet)
     recording = replace(labelled.recording, name=name or labelled.recording.name)
     add_recording(output, recording, labelled.labels, runner=runner, body_mass_kg=body_mass_kg)
-    return replace(labelled, recording=recording, sync=sync)
+    return replace(labelled, recording=recording)

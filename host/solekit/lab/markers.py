@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from solekit.errors import SolekitError
 from solekit.files.names import listed
-from solekit.recordings import SIDES, Floats, MarkerRecording, Side
+from solekit.recordings import SIDES, MarkerRecording, Side
 
 # The usual names without side or punctuation, the most fitting first: those of Fukuchi et al.,
 # Plug-in Gait, the IOR and CAST sets, and OpenSim's examples.
@@ -18,16 +18,9 @@ FOREFEET = (
     *(("1mt", "5mt"), ("fmh", "vmh"), ("fm", "vm"), ("toemed", "toelat"), ("mt1", "mt2")),
     *(("mt2",), ("fm2",), ("smh",), ("toe",), ("toetip",)),
 )
-AXES = {
-    f"{sign}{name}": direction * np.eye(3)[index]
-    for index, name in enumerate("xyz")
-    for sign, direction in (("", 1), ("-", -1))
-}
 
 Names = str | Sequence[str] | None  # a list, or names with commas
 MarkerNames = Mapping[Side, Names]
-
-_BODY_MM = 300  # from the feet: a marker that is surely above them
 
 
 @dataclass(frozen=True)
@@ -80,45 +73,12 @@ def marker_named(markers: MarkerRecording, name: str) -> str:
     return found[0]
 
 
-def standing_pose(standing: MarkerRecording, trial: MarkerRecording) -> dict[str, Floats]:
-    """Where each marker is in the standing trial, under its name in `trial` if it has one."""
+def named_as_in(trial: MarkerRecording, standing: MarkerRecording) -> MarkerRecording:
+    """The markers that a standing trial shows, each under its name in `trial` if it has one."""
     in_trial = {_bare(name): name for name in trial.positions_mm}
     seen = {name: xyz for name, xyz in standing.positions_mm.items() if not np.isnan(xyz).all()}
     names = (n if n in trial.positions_mm else in_trial.get(_bare(n), n) for n in seen)
-    return dict(zip(names, (np.nanmedian(xyz, 0) for xyz in seen.values()), strict=True))
-
-
-def find_up(
-    markers: MarkerRecording, feet: Mapping[Side, FootMarkers], up: str | None = None
-) -> Floats:
-    """The lab's vertical: as named, or from where the body is, or from how the feet lie at rest."""
-    if up:
-        if (axis := AXES.get(up.lower().removeprefix("+"))) is None:
-            raise SolekitError(f"'{up}' is no axis.", f"Give `up` as one of {', '.join(AXES)}.")
-        return axis
-    seen = {n: xyz for n, xyz in markers.positions_mm.items() if not np.isnan(xyz).all()}
-    of_feet = [name for foot in feet.values() for name in foot.names if name in seen]
-    if not of_feet:
-        raise SolekitError(f"{markers.name} never shows the feet's markers.", "Check the export.")
-    between_mm = np.mean([seen[name] for name in of_feet], axis=0)
-    offsets_mm = (xyz - between_mm for xyz in seen.values())
-    places_mm = [np.nanmedian(mm, axis=0) for mm in offsets_mm if not np.isnan(mm).all()]
-    body_mm = [mm for mm in places_mm if np.linalg.norm(mm) > _BODY_MM]
-    if len(body_mm) >= 4 and np.abs(middle_mm := np.median(body_mm, axis=0)).max() > _BODY_MM:
-        return np.sign(middle_mm) * np.eye(3)[np.abs(middle_mm).argmax()]
-
-    sole = next((f.names for f in feet.values() if len(seen.keys() & f.names) == 3), of_feet)
-    points_mm = np.stack([seen[name] for name in sole], axis=1)
-    points_mm = points_mm[np.isfinite(points_mm).all(axis=(1, 2))]
-    if len(sole) >= 3 and len(points_mm):
-        turning = np.abs(np.diff(points_mm - points_mm[:, :1], axis=0, prepend=0)).sum(axis=(1, 2))
-        resting_mm = points_mm[turning <= np.quantile(turning, 0.2)]
-        spread_mm = np.median(np.ptp(resting_mm, axis=1), axis=0)
-        flattest, next_flattest, _ = np.argsort(spread_mm)
-        if spread_mm[next_flattest] > 1.3 * spread_mm[flattest]:
-            # The lab's origin is on the floor, and the shoes are above it.
-            return np.copysign(np.eye(3)[flattest], np.median(points_mm[:, 0, flattest]))
-    raise SolekitError(f"{markers.name}: its markers do not show which way is up.", "Give `up`.")
+    return replace(standing, positions_mm=dict(zip(names, seen.values(), strict=True)))
 
 
 def _usual_foot(markers: MarkerRecording, side: Side) -> FootMarkers | None:

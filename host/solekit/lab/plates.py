@@ -11,6 +11,7 @@ from solekit.recordings import Floats, Plate, PlateRecording
 from solekit.signals import low_pass, sampled_at
 
 MIN_FORCE_N = 20.0  # under which the alignment paper takes a foot to be off the ground
+MAX_DELAY_S = 0.5
 
 
 def low_passed(recording: PlateRecording, *, cutoff_hz: float) -> PlateRecording:
@@ -22,6 +23,15 @@ def low_passed(recording: PlateRecording, *, cutoff_hz: float) -> PlateRecording
 
 def resampled(recording: PlateRecording, time_s: Floats) -> tuple[Plate, ...]:
     return _changed(recording, lambda load: sampled_at(time_s, recording.time_s, load)).plates
+
+
+def without_delay(recording: PlateRecording, delay_s: float) -> PlateRecording:
+    """Plates whose amplifier or link makes their forces `delay_s` late, on the cameras' clock."""
+    if not abs(delay_s) <= MAX_DELAY_S:
+        raise SolekitError(
+            f"A plate's delay of {delay_s:g} s is over {MAX_DELAY_S:g} s.", "Give it in seconds."
+        )
+    return replace(recording, time_s=recording.time_s - delay_s)
 
 
 def with_z_up(recording: PlateRecording) -> PlateRecording:

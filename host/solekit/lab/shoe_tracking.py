@@ -10,8 +10,9 @@ import numpy as np
 from solekit.errors import SolekitError
 from solekit.files.names import listed
 from solekit.lab.manifest import ShoeMarkers
-from solekit.lab.markers import FootMarkers, find_foot, find_up, marker_named
+from solekit.lab.markers import FootMarkers, find_foot, marker_named
 from solekit.lab.shoe_frame import SWAPPED, ShoeGeometry, ShoePoses, measure_shoe, z_up
+from solekit.lab.vertical import find_up
 from solekit.recordings import Floats, MarkerRecording, Side
 from solekit.signals import sampled_at
 

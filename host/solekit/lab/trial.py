@@ -8,6 +8,7 @@ from typing import Any
 from solekit.errors import SolekitError
 from solekit.formats import read_file, read_insole, read_markers, read_plates
 from solekit.formats.reading import lacking
+from solekit.lab.plates import without_delay
 from solekit.recordings import InsoleRecording, MarkerRecording, PlateRecording
 
 InsoleOrPath = InsoleRecording | str | Path | Sequence[str | Path]  # or a file for each foot
@@ -25,14 +26,23 @@ class Trial:
 
 
 def read_trial(
-    markers: MarkersOrPath, plates: PlatesOrPath | None, insole: InsoleOrPath | None, **reading: Any
+    markers: MarkersOrPath,
+    plates: PlatesOrPath | None,
+    insole: InsoleOrPath | None,
+    *,
+    plate_rate_hz: float | None = None,
+    plate_delay_s: float | None = None,
+    **reading: Any,
 ) -> Trial:
     """Without `plates`, those of the markers' file serve. `reading` is for `read_insole`."""
     if isinstance(markers, str | Path):
         if (contents := read_file(markers)).markers is None:
             raise lacking(markers, contents, "markers")
         markers, plates = contents.markers, plates or contents.plates
-    plates = read_plates(plates) if isinstance(plates, str | Path) else plates
+    if isinstance(plates, str | Path):
+        plates = read_plates(plates, rate_hz=plate_rate_hz)
+    if plates and plate_delay_s:
+        plates = without_delay(plates, plate_delay_s)
     return Trial(markers, plates, as_insole(insole, **reading) if insole else None)
 
 

@@ -14,7 +14,7 @@ from solekit.lab.foot_track import FootTrack
 from solekit.lab.plates import low_passed
 from solekit.layouts import Layout, fore_share
 from solekit.layouts.layout import FORE_X_FRAC
-from solekit.recordings import Floats, Foot, InsoleRecording, PlateRecording, Side
+from solekit.recordings import Floats, Foot, InsoleRecording, MarkerRecording, PlateRecording, Side
 from solekit.signals import nearest, runs, sampled_at
 
 RATE_HZ = 100.0
@@ -27,7 +27,7 @@ _PATCH_FRAC = np.array([0.10, 0.30])  # the deviation of the loaded patch, along
 
 
 def virtual_insole(
-    name: str,
+    markers: MarkerRecording,
     recording: PlateRecording,
     footfalls: pd.DataFrame,
     feet: Mapping[Side, FootTrack],
@@ -55,7 +55,8 @@ def virtual_insole(
         loaded = ~(total_n < NOISE_N)
         force_n[loaded] = total_n[loaded, None] * cell_shares(layout, place[loaded])
         insoles[side] = Foot(insole_s, force_n, layout)
-    return InsoleRecording(name, RATE_HZ, insoles, origin="virtual")
+    origin = "simulated" if "simulated" in (markers.origin, recording.origin) else "virtual"
+    return InsoleRecording(markers.name, RATE_HZ, insoles, origin=origin)
 
 
 def cell_shares(layout: Layout, cop_frac: Floats) -> Floats:

@@ -10,11 +10,12 @@ from solekit.formats import read_file
 from solekit.formats.reading import lacking
 from solekit.gait.contacts import if_stood_on
 from solekit.gait.counts import on_nominal_scale
-from solekit.lab.markers import MarkerNames, find_feet, find_up
+from solekit.lab.markers import MarkerNames, find_feet
 from solekit.lab.sync.clocks import MAX_DRIFT, Sync
 from solekit.lab.sync.stamps import sync_stamps
 from solekit.lab.sync.trigger import find_channel, sync_trigger
 from solekit.lab.trial import InsoleOrPath, as_insole
+from solekit.lab.vertical import find_up
 from solekit.recordings import Channel, InsoleRecording, MarkerRecording, PlateRecording
 
 LAB_START = "start"  # in place of the lab's trigger channel: the pulse started its recording
