@@ -14,6 +14,7 @@ from solekit.recordings import Floats, Plate
 # For each type: its channels, and the signals that its calibration matrix makes of them.
 _CHANNELS = {1: 6, 2: 6, 3: 8, 4: 6, 5: 8, 6: 12, 7: 8}
 _CALIBRATED_SIGNALS = {4: 6, 5: 6, 6: 12, 7: 8}
+_KISTLER = (3, 6, 7)
 _MOMENT_UNITS_NMM = {"nmm": 1.0, "nm": 1000.0}
 
 
@@ -42,6 +43,9 @@ def read_plates(
             origin_mm = _of_plate(group["ORIGIN"], index, 1) * mm_per_unit
             corners_mm = _of_plate(group["CORNERS"], index, 2).T * mm_per_unit
             force_n, moment_nmm = _load(kind, values.T, origin_mm, nmm_per_unit or mm_per_unit)
+            if kind in _KISTLER and np.any(polynomials := group.get("FPCOPPOLY", [])):
+                own = np.ravel(polynomials, order="F").reshape(-1, 2, 2, 3)[index]
+                moment_nmm = _with_corrected_cop(force_n, moment_nmm, own, corners_mm)
         except (KeyError, IndexError, ValueError):
             raise source.error(
                 f"the FORCE_PLATFORM parameters of plate {index + 1} are incomplete. Check the "
@@ -91,6 +95,27 @@ def _load(
     )
     moment_nmm -= np.cross([0, 0, surface_mm], force_n)
     return force_n, moment_nmm
+
+
+def _with_corrected_cop(
+    force_n: Floats, moment_nmm: Floats, polynomials: Floats, corners_mm: Floats
+) -> Floats:
+    """The moment with Kistler's correction, for the bending of the plate's top, of its CoP.
+
+    The file has six coefficients for each of x and y, which Kistler gives for millimetres:
+
+        dx = (P1 y^4 + P2 y^2 + P3) x^3 + (P4 y^4 + P5 y^2 + P6) x
+    """
+    with np.errstate(divide="ignore", invalid="ignore"):
+        cop_mm = np.column_stack([-moment_nmm[:, 1], moment_nmm[:, 0]]) / force_n[:, 2:]
+    # On an empty plate the CoP is noise from anywhere, and the polynomials hold only on the plate.
+    half_mm = np.linalg.norm(corners_mm[[1, 3]] - corners_mm[0], axis=1) / 2
+    x, y = np.nan_to_num(cop_mm).clip(-half_mm, half_mm).T
+    dx, dy = (
+        np.polyval(cubic, other**2) * own**3 + np.polyval(linear, other**2) * own
+        for (cubic, linear), own, other in zip(polynomials, (x, y), (y, x), strict=True)
+    )
+    return moment_nmm - np.cross(np.column_stack([dx, dy, 0 * dx]), force_n)
 
 
 def _in_lab(

@@ -43,7 +43,7 @@ def signals_of(kind):
     return sensor_forces() if kind == 6 else np.array(paired)
 
 
-def write_c3d(path, kind):
+def write_c3d(path, kind, polynomials=None):
     signals = signals_of(min(kind, 7))
     count = 8 if kind == 5 else len(signals)
     matrix = np.eye(len(signals), count) + np.random.default_rng(0).normal(
@@ -66,6 +66,8 @@ def write_c3d(path, kind):
     plate["ORIGIN"]["value"] = np.array(origin_mm, float)[:, None]
     plate["CORNERS"]["value"] = CORNERS_MM.T[:, :, None]
     plate["CAL_MATRIX"]["value"] = matrix[:, :, None]
+    if polynomials is not None:
+        file.add_parameter("FORCE_PLATFORM", "FPCOPPOLY", np.transpose(polynomials)[:, :, None])
     file.write(str(path))
     return path
 
@@ -83,6 +85,19 @@ def test_ezc3d_reads_those_files_alike(tmp_path, kind):
     path = write_c3d(tmp_path / "plate.c3d", kind)
     (theirs,) = ezc3d.c3d(str(path), extract_forceplat_data=True)["data"]["platform"]
     assert theirs["center_of_pressure"][:, 0] == pytest.approx([230, 250, 0], abs=0.01)
+
+
+def test_kistlers_correction_moves_the_cop_as_in_ezc3d(tmp_path):
+    type_9281e = [  # Kistler's coefficients, as quoted in ezc3d's issue 253
+        [1.1604e-14, -8.39091e-10, -1.44293e-6, -2.85927e-10, 2.05575e-5, -0.113525],
+        [1.27251e-14, -3.13238e-10, -3.33888e-6, -6.49641e-10, 1.53937e-5, 1.12624e-1],
+    ]
+    path = write_c3d(tmp_path / "plate.c3d", 3, type_9281e)
+    (theirs,) = ezc3d.c3d(str(path), extract_forceplat_data=True)["data"]["platform"]
+    (plate,) = read_plates(path).plates
+    assert plate.cop_mm[0] == pytest.approx(theirs["center_of_pressure"][:, 0], abs=0.01)
+    assert np.linalg.norm(plate.cop_mm[0] - [230, 250, 0]) > 5
+    assert plate.force_n[0] == pytest.approx([-20, 30, 800], abs=0.01)
 
 
 def test_a_makers_own_type_is_refused(tmp_path):
