@@ -24,7 +24,8 @@ from solekit.align.mfnn import HIDDEN_SIZES, INPUT_SETS, WEIGHT_DECAY, standardi
 from solekit.align.network import fit_network, random_network
 from solekit.align.prepare import FootData, prepare
 from solekit.align.protocol import folds
-from solekit.lab.manifest import PAPER_TRAINING_TASKS, read_lab
+from solekit.align.study import PAPER_TRAINING_TASKS
+from solekit.lab.manifest import read_lab
 from solekit.simulation.lab import simulate_lab
 
 SEED = 101

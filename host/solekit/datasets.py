@@ -86,7 +86,7 @@ def read_dataset(
         origin, sources = _origin(path.parent, rows), [path, path.parent / FILE_NAME]
         return FeatureTable(recording_name(path), rows, origin, sources)
 
-    labels_file, runners_file = _table_file(path, "labels"), _table_file(path, "runners")
+    labels_file, runners_file = table_file(path, "labels"), table_file(path, "runners")
     if not labels_file.is_file() or not (path / "recordings").is_dir():
         raise SolekitError(
             f"{path} is not a data set, which has labels.csv and a folder named recordings. "
@@ -135,7 +135,7 @@ def read_runners(path: Path) -> pd.DataFrame:
     return runners.reset_index(drop=True)
 
 
-def _table_file(folder: Path, name: str) -> Path:
+def table_file(folder: Path, name: str) -> Path:
     """The CSV or, if there is only that, the workbook."""
     csv, workbook = folder / f"{name}.csv", folder / f"{name}.xlsx"
     return workbook if workbook.is_file() and not csv.is_file() else csv

@@ -1,26 +1,29 @@
-"""`solekit cop`: apply saved aligners to a trial that has no force plate."""
+"""Applying saved aligners to a trial that has no force plate."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from solekit.align.faulty_frames import faulty_frames
+from solekit.align.pairing import given_sync, pair
 from solekit.align.saved import AlignerAbout, SavedAligner, load_aligner
+from solekit.cropping import cropped
 from solekit.errors import SolekitError
+from solekit.gait.notes import recording_notes
 from solekit.lab.footprints import footprint
 from solekit.lab.plates import MIN_FORCE_N
-from solekit.lab.shoe_tracking import follow, up_axis_of
-from solekit.lab.sync.clocks import Sync, started_together
+from solekit.lab.shoe_tracking import follow, up_axis_of, with_shoes_completed
+from solekit.lab.sync.clocks import Sync
 from solekit.lab.trial import InsoleOrPath, MarkersOrPath, as_insole, as_markers
 from solekit.layouts import BUILT_IN
-from solekit.recordings import Floats, InsoleRecording, MarkerRecording
+from solekit.recordings import Floats, InsoleRecording, MarkerRecording, Origin
 
 LAB_COLUMNS = ("cop_x_mm", "cop_y_mm", "cop_z_mm")
 
-_SAME_LENGTH_PERIODS = 2.5
 _FLOOR_TOLERANCE_MM = 25.0
 
 
@@ -34,49 +37,103 @@ class CopTrack:
     """
 
     rows: pd.DataFrame
-    about: AlignerAbout
+    participant: str
+    origin: Origin
+    """Unless all are `recorded`, that of the aligners, the insoles or the markers."""
+    notes: Sequence[str] = ()
+    markers: MarkerRecording | None = None
+    """With the shoes' hidden markers rebuilt."""
     up_axis: int | None = None
     sync: Sync | None = None
+    files: Sequence[Path] = ()
 
 
 def track_cop(
     recording: InsoleOrPath,
-    aligners: Sequence[SavedAligner | str | Path],
+    aligners: Sequence[SavedAligner | str | Path] | SavedAligner | str | Path,
     *,
     markers: MarkersOrPath | None = None,
     offset_s: float | None = None,
+    drift_ppm: float | None = None,
+    trigger: str | None = None,
     together: bool = False,
     floor_mm: float | None = None,
+    from_s: float | None = None,
+    to_s: float | None = None,
+    checks: bool = True,
     **reading: Any,
 ) -> CopTrack:
     """The CoP, and the vertical force scaled to the plates', of each aligner's foot.
 
     Args:
-        offset_s: Insole time minus marker time.
-        together: Whether a trigger started both. It is assumed if one did in the aligners' lab,
-            and the two recordings are equally long.
+        offset_s, drift_ppm, trigger: As for `synchronise`.
+        together: Whether a trigger started insoles and cameras. With none of these four, the
+            timing comes from equal lengths if the aligners' lab used a trigger, from stamps, or
+            from the shoes' motion.
         floor_mm: The height of the floor, if it is not that of the plates.
+        from_s, to_s: The part to give, on the markers' clock if there are markers.
+        checks: Refuse markers whose shoes do not move as the insoles are loaded, and leave out
+            frames with a dead or saturated cell.
         reading: The options of `read_insole`. A layout of the user's own need not be given again.
     """
-    aligners = [load_aligner(each) if isinstance(each, str | Path) else each for each in aligners]
+    listed = [aligners] if isinstance(aligners, SavedAligner | str | Path) else aligners
+    aligners = [load_aligner(each) if isinstance(each, str | Path) else each for each in listed]
     _check_pair(aligners)
-    if not np.isfinite([offset_s or 0, floor_mm or 0]).all():
-        raise SolekitError("`offset_s` and `floor_mm` must be finite numbers.")
-    if not reading.get("layout") and aligners[0].about.insole.layout.name not in BUILT_IN:
-        reading["layout"] = aligners[0].about.insole.layout
-    recording, markers = as_insole(recording, **reading), as_markers(markers) if markers else None
     about = aligners[0].about
+    if not reading.get("layout") and about.insole.layout.name not in BUILT_IN:
+        reading["layout"] = about.insole.layout
+    recording = as_insole(recording, **reading)
+    notes = recording_notes(recording)
+    if checks:
+        recording, faults = _without_faults(recording, aligners)
+        notes += faults
     if markers is None:
-        if offset_s is not None or together or floor_mm is not None:
-            raise SolekitError(
-                "The timing and the floor only matter with markers.", "Give `markers`."
-            )
-        return CopTrack(_in_time_order([_in_shoe(recording, each) for each in aligners]), about)
+        if together or any(o is not None for o in (offset_s, drift_ppm, trigger, floor_mm)):
+            raise SolekitError("Timing and floor only matter with markers.", "Give `markers`.")
+        recording = cropped(recording, from_s, to_s)
+        rows = _in_time_order([_in_shoe(recording, aligner) for aligner in aligners])
+        return CopTrack(rows, about.participant, _origin(about, recording), notes)
 
-    sync = _sync(recording, markers, aligners[0], offset_s, together)
-    up_axis = up_axis_of(aligners[0].shoe, markers)
+    if not np.isfinite(floor_mm or 0):
+        raise SolekitError("`floor_mm` must be a finite number.")
+    markers = as_markers(markers)
+    up_axis, *others = {up_axis_of(aligner.shoe, markers) for aligner in aligners}
+    if others:
+        raise SolekitError(f"{markers.name}: the two shoes disagree on up.", "Check the labels.")
+    given = given_sync(
+        recording,
+        markers,
+        offset_s=offset_s,
+        drift_ppm=drift_ppm,
+        trigger=trigger,
+        together=together,
+    )
+    sync, doubts = pair(recording, markers, aligners, up_axis=up_axis, given=given, checks=checks)
+    shown = cropped(with_shoes_completed(markers, [each.shoe for each in aligners]), from_s, to_s)
+    recording = cropped(recording, *(s if s is None else sync.to_insole(s) for s in (from_s, to_s)))
     feet = [_in_lab(recording, each, markers, sync, up_axis, floor_mm) for each in aligners]
-    return CopTrack(_in_time_order(feet), about, up_axis, sync)
+    origin, rows = _origin(about, recording, markers), _in_time_order(feet)
+    return CopTrack(rows, about.participant, origin, notes + doubts, shown, up_axis, sync)
+
+
+def _without_faults(
+    recording: InsoleRecording, aligners: Sequence[SavedAligner]
+) -> tuple[InsoleRecording, list[str]]:
+    feet, notes = dict(recording.feet), []
+    for aligner in aligners:
+        side, foot = aligner.about.side, aligner.foot_in(recording)
+        faulty, faults = faulty_frames(foot, side, fate="and give no CoP")
+        if faulty.all():
+            remedy = "Check the insole. If that cell was only never stood on, give `checks=False`."
+            raise SolekitError(f"{recording.name}: {faults[-1]}", remedy)
+        feet[side] = replace(foot, force_n=np.where(faulty[:, None], np.nan, foot.force_n))
+        notes += faults
+    return replace(recording, feet=feet), notes
+
+
+def _origin(*sources: AlignerAbout | InsoleRecording | MarkerRecording) -> Origin:
+    unreal = [each for each in sources if each.origin != "recorded"]
+    return unreal[0].origin if unreal else "recorded"
 
 
 def _check_pair(aligners: Sequence[SavedAligner]) -> None:
@@ -119,8 +176,6 @@ def _in_lab(
     floor_mm: float | None,
 ) -> pd.DataFrame:
     about = aligner.about
-    if up_axis_of(aligner.shoe, markers) != up_axis:
-        raise SolekitError(f"{markers.name}: the two shoes disagree on up.", "Check the labels.")
     time_s = sync.to_lab(aligner.foot_in(recording).time_s)
     poses = follow(aligner.shoe, markers, time_s, up_axis=up_axis)
     rows = _in_shoe(recording, aligner, poses.tilt_deg)
@@ -149,28 +204,6 @@ def _in_lab(
     rows.loc[off_floor, ["cop_ap_mm", "cop_ml_mm", *LAB_COLUMNS]] = np.nan
     rows.loc[off_floor, "force_n"] = 0.0
     return rows
-
-
-def _sync(
-    recording: InsoleRecording,
-    markers: MarkerRecording,
-    aligner: SavedAligner,
-    offset_s: float | None,
-    together: bool,
-) -> Sync:
-    if offset_s is not None:
-        if together:
-            raise SolekitError("Give `offset_s` or `together=True`, not both.")
-        return Sync(offset_s)
-    insole_s = max(np.ptp(foot.time_s) for foot in recording.feet.values())
-    periods = abs(insole_s - np.ptp(markers.time_s)) * min(recording.rate_hz, markers.rate_hz)
-    if together or (aligner.about.started_together and periods < _SAME_LENGTH_PERIODS):
-        return started_together(recording, markers)
-    raise SolekitError(
-        f"Nothing says how the clocks of {recording.name} and {markers.name} relate.",
-        "Give `together=True` if a trigger started both, or the `offset_s` that `solekit sync` "
-        "finds.",
-    )
 
 
 def _in_time_order(feet: list[pd.DataFrame]) -> pd.DataFrame:

@@ -10,6 +10,7 @@ from solekit.align.prepare import FootData, FootTrial
 from solekit.align.protocol import Tested
 from solekit.align.saved import AlignerAbout
 from solekit.lab.manifest import Lab
+from solekit.lab.sync.shoe_motion import TILTS, Tilt, tilt_correlations
 from solekit.model_file import StoredModel, typical_rows
 from solekit.recordings import GRAVITY_M_S2, Floats
 
@@ -44,12 +45,25 @@ def pack(
         rmse_ap_mm=float(np.mean([score["rmse_ap_mm"] for score in scores])),
         rmse_ml_mm=float(np.mean([score["rmse_ml_mm"] for score in scores])),
         data_hash=digest.hexdigest()[:12],
+        tilt_correlations=_usual_tilt_correlations(foot),
     )
     extremes = _extreme_frames(foot)
     extremes = np.pad(extremes, ((0, 0), (0, frames.shape[1] - extremes.shape[1])))
     typical = [typical_rows(aligner.table_.model_inputs(rows)) for rows in (frames, extremes)]
     arrays = {"weights": aligner.table_.weights, "active_cn": aligner.table_.active_cn}
     return StoredModel(about, aligner.model_, np.vstack(typical), arrays)
+
+
+def _usual_tilt_correlations(foot: FootData) -> dict[Tilt, float]:
+    """What `cop` may expect of this shoe, when it checks that markers and insole are one trial."""
+    places = np.column_stack([foot.insole.layout.x_frac, foot.insole.layout.y_frac])
+    found = []
+    for trial in foot.trials:
+        total_n, rate_hz = trial.forces_n.sum(axis=1), 1 / np.median(np.diff(trial.time_s))
+        cop_frac = trial.forces_n @ places / total_n[:, None]
+        found.append(tilt_correlations(total_n, cop_frac, trial.tilt_deg, rate_hz=float(rate_hz)))
+    by_tilt = {tilt: [each[tilt] for each in found if tilt in each] for tilt in TILTS}
+    return {tilt: round(float(np.median(by_tilt[tilt])), 2) for tilt in TILTS if by_tilt[tilt]}
 
 
 def _extreme_frames(foot: FootData) -> Floats:

@@ -38,6 +38,8 @@ class AlignerAbout(BaseModel):
     rmse_ap_mm: float  # the mean over test trials, which the fits that were scored had not seen
     rmse_ml_mm: float
     data_hash: str
+    # How well this shoe's tilts followed the load in training. The first release did not say.
+    tilt_correlations: dict[Literal["pitch", "roll"], float] = Field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

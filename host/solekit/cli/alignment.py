@@ -5,9 +5,15 @@ from typing import Annotated
 
 import typer
 
-from solekit.cli.lab import OffsetOption, arguments_of
-from solekit.cli.output import JsonFlag, SeedOption, progress_bar, show
-from solekit.cli.reading_options import ColumnsOption, LayoutOption, RateOption
+from solekit.cli.lab import DriftOption, OffsetOption, TriggerOption, arguments_of, sync_text
+from solekit.cli.output import ForceFlag, JsonFlag, SeedOption, progress_bar, show, tell
+from solekit.cli.reading_options import (
+    ColumnsOption,
+    FromOption,
+    LayoutOption,
+    RateOption,
+    ToOption,
+)
 
 commands = typer.Typer()
 
@@ -19,13 +25,18 @@ _METHOD_HELP = (
 
 @commands.command()
 def align(
+    context: typer.Context,
     lab: Annotated[Path, typer.Argument(help="A folder with a lab.toml.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")],
-    method: Annotated[str, typer.Option(metavar="NAME", help=_METHOD_HELP)] = "auto",
+    methods: Annotated[str, typer.Option("--method", metavar="NAME", help=_METHOD_HELP)] = "auto",
+    paper_split: Annotated[
+        bool, typer.Option("--paper-split", help="Train on the paper's two tasks, not on all.")
+    ] = False,
     kinematics: Annotated[
         bool, typer.Option("--kinematics", help="Use the foot's tilt too. Not for a board.")
     ] = False,
     seed: SeedOption = 0,
+    force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Fit and compare maps from an insole's centre of pressure to the force plates'.
@@ -35,9 +46,7 @@ def align(
     from solekit.align.study import align_lab
 
     with progress_bar() as progress:
-        study = align_lab(
-            lab, output, methods=method, kinematics=kinematics, seed=seed, progress=progress
-        )
+        study = align_lab(**arguments_of(context), progress=progress)
     errors = study.overall.pivot(index="method", columns="measure", values="mean")
     errors = errors.loc[study.results["method"].unique(), ["rmse_ap_mm", "rmse_ml_mm"]]
     result = {
@@ -68,9 +77,14 @@ def cop(
     aligners: Annotated[list[Path], typer.Option("--aligner", help="From `align`; one a foot.")],
     markers: Annotated[Path | None, typer.Option(help="Motion capture, for the lab frame.")] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="A .csv, or a .mot for OpenSim.")
+        Path | None,
+        typer.Option("--output", "-o", help="A .csv, or a .mot for OpenSim with its TRC and XML."),
     ] = None,
+    from_s: FromOption = None,
+    to_s: ToOption = None,
     offset_s: OffsetOption = None,
+    drift_ppm: DriftOption = None,
+    trigger: TriggerOption = None,
     together: Annotated[
         bool, typer.Option("--started-together", help="A trigger started insoles and cameras.")
     ] = False,
@@ -81,9 +95,13 @@ def cop(
     vertical_only: Annotated[
         bool, typer.Option("--vertical-only", help="For a .mot: write zero shear.")
     ] = False,
+    checks: Annotated[
+        bool, typer.Option(help="Refuse another trial's markers, and leave out faulty frames.")
+    ] = True,
     layout: LayoutOption = None,
     columns: ColumnsOption = None,
     rate_hz: RateOption = None,
+    force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Apply aligners to a trial without plates: the centre of pressure of every frame, as CSV.
@@ -94,19 +112,24 @@ def cop(
 
     with progress_bar() as progress:
         track = cop(**arguments_of(context), progress=progress)
-    about, frame = track.about, "lab" if markers else "shoe"
+    frame = "lab" if markers else "shoe"
     result: dict[str, object] = {
-        "participant": about.participant,
-        "origin": about.origin,
+        "participant": track.participant,
+        "origin": track.origin,
         "frame": frame,
         "frames": len(track.rows),
         "offset_s": track.sync and track.sync.offset_s,
+        "clocks_from": track.sync and track.sync.method,
+        "notes": track.notes,
     }
-    if about.origin != "recorded":
-        typer.echo(f"The aligner was fitted to {about.origin} data.", err=True)
+    if track.origin != "recorded":
+        tell(f"This rests on {track.origin} data.")
+    for note in [*([sync_text(track.sync)] if track.sync else []), *track.notes]:
+        tell(note)
     if output:
-        text = f"Wrote the CoP of {about.participant}, in the {frame} frame, to {output}."
-        show({**result, "output": str(output)}, text, as_json=as_json)
+        files = list(map(str, track.files))
+        text = f"Wrote the CoP of {track.participant}, in the {frame} frame, to {', '.join(files)}."
+        show({**result, "output": str(output), "files": files}, text, as_json=as_json)
     elif as_json:
         columns_by_name = track.rows.astype(object).where(track.rows.notna(), None).to_dict("list")
         show({**result, "columns": columns_by_name}, "", as_json=True)

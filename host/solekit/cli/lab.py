@@ -6,12 +6,17 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from solekit.cli.output import JsonFlag, progress_bar, show
+from solekit.cli.output import ForceFlag, JsonFlag, progress_bar, show
 from solekit.cli.reading_options import ColumnsOption, LayoutOption, RateOption
 
 if TYPE_CHECKING:
-    from solekit.lab.labelling import LabelledTrial
+    from solekit.lab.label_jobs import TrialReport
     from solekit.lab.sync.clocks import Sync
+
+_ORIGINS = {
+    "virtual": "The insole is virtual: computed from the plates, and worn by nobody.",
+    "simulated": "The data are simulated.",
+}
 
 OffsetOption = Annotated[
     float | None,
@@ -86,23 +91,31 @@ def sync(
             rate_hz=rate_hz,
             progress=progress,
         )
-    show(asdict(found), _sync_text(found), as_json=as_json)
+    show(asdict(found), sync_text(found), as_json=as_json)
 
 
 def label(
     context: typer.Context,
-    markers: Annotated[Path, typer.Option(help="The trial's markers.")],
-    standing: Annotated[Path, typer.Option(help="The same markers, in quiet standing.")],
-    runner: Annotated[str, typer.Option(help="Who ran. Models are validated by runner.")],
     output: Annotated[
         Path, typer.Option("--output", "-o", help="The data set to create, or to add to.")
     ],
-    insole: Annotated[
+    source: Annotated[
         Path | None,
-        typer.Argument(help="The insole's recording. Without it, a virtual insole is made."),
+        typer.Argument(
+            metavar="[LAB|INSOLE]",
+            help="A folder with a lab.toml, or one trial's insole recording. With neither, the "
+            "trial gets a virtual insole.",
+        ),
     ] = None,
+    markers: Annotated[Path | None, typer.Option(help="The trial's markers.")] = None,
+    standing: Annotated[Path | None, typer.Option(help="The same, in quiet standing.")] = None,
+    runner: Annotated[str | None, typer.Option(help="Who ran. Validation is by runner.")] = None,
     plates: Annotated[
         Path | None, typer.Option(help="The trial's plates, if they are not in the markers' file.")
+    ] = None,
+    plate_delay_s: Annotated[
+        float | None,
+        typer.Option("--plate-delay", metavar="S", help="How late the plates are for the cameras."),
     ] = None,
     no_plates: Annotated[
         bool, typer.Option("--no-plates", help="Ignore the plates in the markers' file.")
@@ -122,30 +135,41 @@ def label(
     columns: ColumnsOption = None,
     rate_hz: RateOption = None,
     plate_rate_hz: LabRateOption = None,
+    force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Add a trial to a data set, with each step's foot strike angle from the markers.
+    """Add a lab's trials, or one trial, to a data set, with each step's foot strike angle.
+
+    Example: solekit label lab -o runners
 
     Example: solekit label run.txt --markers run.c3d --standing stand.c3d --runner ann -o runners
     """
+    from solekit.lab.collecting import QUALITY_FILE
     from solekit.lab.label import label
 
     with progress_bar() as progress:
-        trial = label(**arguments_of(context), progress=progress)
-    recording, clocks = trial.recording, trial.sync
+        labelling = label(**arguments_of(context), progress=progress)
+    if markers:
+        (trial,) = labelling.trials
+        lines = [*_trial_lines(trial), f"Added {trial.recording} to {output}."]
+        show(asdict(trial), "\n".join(lines), as_json=as_json)
+        return
+    trials, refused, table = labelling.trials, labelling.refused, output / QUALITY_FILE
     result = {
-        "recording": recording.name,
-        "origin": recording.origin,
-        "steps": len(trial.labels),
-        "mean_fsa_deg": round(float(trial.labels["fsa_deg"].mean()), 2),
-        "uncertainty_deg": round(trial.uncertainty_deg, 2),
-        "contact_from": trial.contact_from,
-        "repaired_steps": int(trial.labels["repaired"].sum()),
-        "skipped": trial.skipped,
-        "sync": asdict(clocks) if clocks else None,
+        "labelled": len(trials) - len(refused),
+        "refused": [trial.recording for trial in refused],
+        "steps": len(labelling.labels),
+        "quality": str(table),
+        "trials": list(map(asdict, trials)),
     }
-    lines = [*([_sync_text(clocks)] if clocks else []), *_label_lines(trial)]
-    show(result, "\n".join([*lines, f"Added {recording.name} to {output}."]), as_json=as_json)
+    lines = [
+        *(f"{trial.recording}: {note}" for trial in trials for note in trial.notes),
+        *(f"Not labelled: {trial.recording}. {trial.problem}" for trial in refused),
+        *dict.fromkeys(_ORIGINS[trial.origin] for trial in trials if trial.origin in _ORIGINS),
+        f"Added {result['labelled']} of {len(trials)} trials to {output}, with {result['steps']} "
+        f"steps. {table} has each trial's quality.",
+    ]
+    show(result, "\n".join(lines), as_json=as_json)
 
 
 def arguments_of(context: typer.Context) -> dict[str, Any]:
@@ -153,7 +177,7 @@ def arguments_of(context: typer.Context) -> dict[str, Any]:
     return {name: value for name, value in context.params.items() if name != "as_json"}
 
 
-def _sync_text(found: "Sync") -> str:
+def sync_text(found: "Sync") -> str:
     source = "as given" if found.method == "given" else f"from the {found.method}"
     lines = [f"Offset {found.offset_s:+.4f} s and drift {found.drift_ppm:+.0f} ppm, {source}."]
     if found.uncertainty_s is not None:
@@ -166,16 +190,15 @@ def _sync_text(found: "Sync") -> str:
     return "\n".join(lines)
 
 
-def _label_lines(trial: "LabelledTrial") -> list[str]:
-    labels = trial.labels
+def _trial_lines(trial: "TrialReport") -> list[str]:
     lines = [
-        f"{len(labels)} steps labelled, {labels['fsa_deg'].mean():.1f} degrees on average. Each is "
+        *([sync_text(trial.sync)] if trial.sync else []),
+        f"{trial.steps} steps labelled, {trial.mean_fsa_deg:.1f} degrees on average. Each is "
         f"uncertain by about {trial.uncertainty_deg:.1f}, with contact timed by the "
-        f"{trial.contact_from}."
+        f"{trial.contact_from}.",
+        *trial.notes,
     ]
-    if repaired := labels["repaired"].sum():
-        lines.append(f"In {repaired}, a hidden marker was rebuilt.")
+    if trial.repaired_steps:
+        lines.append(f"In {trial.repaired_steps}, a hidden marker was rebuilt.")
     lines += [f"Not labelled: {count}, as {reason}." for reason, count in trial.skipped.items()]
-    if trial.recording.origin == "virtual":
-        lines.append("The insole is virtual: computed from the plates, and worn by nobody.")
-    return lines
+    return lines + [text for origin, text in _ORIGINS.items() if origin == trial.origin]

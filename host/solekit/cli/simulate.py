@@ -67,6 +67,7 @@ def lab(
     deformation: Annotated[bool, typer.Option(help="Soles that bend, feet that shift.")] = True,
     noise: Annotated[bool, typer.Option(help="Faults of cells, plates and cameras.")] = True,
     trigger: Annotated[bool, typer.Option(help="Start insoles and cameras together.")] = True,
+    force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Write a lab folder: four lifting tasks twice, with insoles, plates and markers.
@@ -85,6 +86,7 @@ def lab(
             deformation=deformation,
             noise=noise,
             trigger=trigger,
+            force=force,
             progress=progress,
         )
     result = {"lab": str(output), "origin": "simulated", "participants": participants}

@@ -104,7 +104,7 @@ def _without_unit(column: pd.Series) -> pd.Series:
 
 
 def _fields(source: Source, required: Sequence[str]) -> pd.DataFrame:
-    header_index, separator, names = _find_header(source, required)
+    header_index, separator, names = find_header(source, required)
     body = unicodedata.normalize("NFC", "".join(source.blocks(skip_lines=header_index + 1)))
     reader = csv.reader(io.StringIO(body), delimiter=separator, skipinitialspace=True)
     rows: dict[int, list[str]] = {}
@@ -134,7 +134,7 @@ def _fields(source: Source, required: Sequence[str]) -> pd.DataFrame:
     return fields.loc[:, [bool(name) for name in names]].astype(str)
 
 
-def _find_header(source: Source, required: Sequence[str]) -> tuple[int, str, list[str]]:
+def find_header(source: Source, required: Sequence[str]) -> tuple[int, str, list[str]]:
     """The line and separator that give the most of the `required` names."""
     candidates = [
         (index, separator, [plain_name(field) for field in split(line, separator)])

@@ -145,6 +145,6 @@ def _typical_deg(foot: FootTrack, steps: pd.DataFrame, part: float) -> float:
     return float(pd.Series(foot.angle_deg(_during(steps, part))).median())
 
 
-def _excess(found: float | pd.Series, usual: float | pd.Series) -> Floats:
+def _excess(found: float | pd.Series, usual: float | Floats) -> Floats:
     """What is left of a disagreement when the usual scatter is taken out, in squares."""
     return np.sqrt(np.fmax(np.square(found) - np.square(usual), 0))

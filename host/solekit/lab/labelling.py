@@ -11,6 +11,8 @@ import pandas as pd
 from solekit.errors import SolekitError
 from solekit.gait.contacts import zeroed_plates
 from solekit.gait.detection import detect_steps
+from solekit.gait.gaits import HOPPING
+from solekit.gait.notes import recording_notes
 from solekit.lab.foot_track import FootTrack, track_foot
 from solekit.lab.footfalls import BOTH_FEET, GROUNDED_MM, HIDDEN, NO_FOOT, footfalls
 from solekit.lab.label_checks import (
@@ -45,7 +47,7 @@ _PAUSE = "the foot stays down, as in a stamp or a pause"
 _IN_AIR = "the markers show the foot in the air"
 _NO_TOUCHDOWN = "the markers show no touchdown at that time"
 _UNMATCHED = "the insole has no whole step there"
-_FAULT = "the insole is faulty"
+_HOP = "it is a hop on both feet"
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +62,7 @@ class LabelledTrial:
     touchdown_lag_s: float | None = None
     """How long after the markers' own touchdown the contacts are timed, in the median."""
     notes: Sequence[str] = ()
-    """What the checks found that adds to the uncertainty."""
+    """What was repaired in the recording, and what adds much to the uncertainty."""
 
     @property
     def uncertainty_deg(self) -> float:
@@ -107,7 +109,7 @@ def label_trial(
     _flag(steps, stance_s > _PAUSE_STANCES * stance_s.median(), _PAUSE)
     steps["contact_time_s"] = sync.to_insole(steps["lab_s"].to_numpy())
     steps = steps.assign(fsa_deg=np.nan, fsa_uncertainty_deg=np.nan, repaired=False, lag_s=np.nan)
-    notes = []
+    notes = recording_notes(insole) if insole.origin != "virtual" else []
     for side, foot in feet.items():
         if len(own := steps[(steps["side"] == side) & (steps["flaw"] == "")]):
             measured, found = _measured(side, foot, own, device, timing_s)
@@ -297,7 +299,9 @@ def _flag_unconfirmed(steps: pd.DataFrame, insole: InsoleRecording) -> None:
 def _insole_flaws(detected: pd.DataFrame) -> pd.Series:
     """Why each of an insole's steps cannot be learnt from, or nothing."""
     flaws = pd.Series("", detected.index, dtype=object)
-    return flaws.mask(detected["quality"] == "gap", _UNMATCHED)
+    flaws = flaws.mask(detected["quality"] == "gap", _UNMATCHED)
+    flaws = flaws.mask(detected["gait"] == HOPPING, _HOP)
+    return flaws.mask(detected["fault"] != "", "the insole has a " + detected["fault"].astype(str))
 
 
 def _flag(steps: pd.DataFrame, which: pd.Series | np.ndarray, flaw: str) -> None:

@@ -7,15 +7,15 @@ from collections import Counter
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, StringConstraints, model_validator
 
 from solekit.errors import SolekitError
 from solekit.files.toml import read_toml
+from solekit.lab.plates import MAX_DELAY_S
 from solekit.recordings import Origin, Side
 
 FILE_NAME = "lab.toml"
 ACTIVE_KPA = 10.0
-PAPER_TRAINING_TASKS = ("LL_GROUND", "LL_KNUCKLE")
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
 
@@ -30,49 +30,72 @@ class ShoeMarkers(_Strict):
     heel: Name | None = None
     mt1: Name | None = None
     mt5: Name | None = None
+    toe: Name | None = None  # in place of mt1 and mt5, for labelling
     cluster: Annotated[list[Name], Field(min_length=3)] | None = None
 
     @property
     def landmarks(self) -> list[str]:
-        return [name for name in (self.heel, self.mt1, self.mt5) if name]
+        return [name for name in (self.heel, self.mt1, self.mt5, self.toe) if name]
 
     @model_validator(mode="after")
     def _all_or_none(self) -> Self:
-        if 0 < len(self.landmarks) < 3:
-            raise ValueError("name all of heel, mt1 and mt5, or none of them")
+        given = {key for key in ("heel", "mt1", "mt5", "toe") if getattr(self, key)}
+        if given not in (set(), {"heel", "mt1", "mt5"}, {"heel", "toe"}):
+            raise ValueError("name all of heel, mt1 and mt5, or heel and toe, or none of them")
         return self
 
 
 class TrialEntry(_Strict):
     task: Name = "trial"
     repetition: Annotated[int, Field(ge=1)] | None = None  # by default, counted within its task
-    insole: str | Annotated[list[str], Field(min_length=1, max_length=2)]  # or a file a foot
+    name: Name | None = None  # of its recording in a data set
+    insole: str | Annotated[list[str], Field(min_length=1, max_length=2)] | None = None
     markers: str
     plates: str | None = None  # by default, in the markers' file
     offset_s: float | None = None  # insole time minus lab time
+    drift_ppm: float | None = None
 
 
 class Participant(_Strict):
     name: Name
-    body_mass_kg: Annotated[float, Field(ge=10, le=350)]
-    insole_length_mm: Annotated[float, Field(ge=100, le=400)]
-    insole_width_mm: Annotated[float, Field(ge=35, le=160)]
+    body_mass_kg: Annotated[float, Field(ge=10, le=350)] | None = None
+    insole_length_mm: Annotated[float, Field(ge=100, le=400)] | None = None
+    insole_width_mm: Annotated[float, Field(ge=35, le=160)] | None = None
     layout: str | None = None
-    static: str | None = None
+    static: Annotated[str | None, Field(validation_alias=AliasChoices("static", "standing"))] = None
     empty_plates: str | None = None
     trials: Annotated[list[TrialEntry], Field(min_length=1)]
 
 
 class Lab(_Strict):
+    """Only what both `label` and `align` need is required here. Each asks for the rest itself."""
+
     version: Literal[1] = 1
     origin: Origin = "recorded"
     layout: str | None = None
+    columns: str | None = None
+    rate_hz: Annotated[float, Field(gt=0)] | None = None
+    plate_rate_hz: Annotated[float, Field(gt=0)] | None = None
+    plate_delay_s: Annotated[float, Field(ge=-MAX_DELAY_S, le=MAX_DELAY_S)] = 0.0
     started_together: bool = False  # by a trigger, so the files' first samples coincide
+    trigger: str | None = None
+    up: str | None = None
     train_tasks: Annotated[list[Name], Field(min_length=1)] | None = None
     plate_cutoff_hz: Annotated[float, Field(ge=1)] = 15.0
     active_kpa: Annotated[float, Field(ge=0, le=1000)] = ACTIVE_KPA
     markers: dict[Side, ShoeMarkers] = Field(default_factory=dict)
     participants: Annotated[list[Participant], Field(min_length=1)]
+
+    @property
+    def files(self) -> list[str]:
+        """All that the lab names, once `read_lab` has placed them."""
+        names = []
+        for person in self.participants:
+            names += [person.static, person.empty_plates]
+            names += [person.layout] if _is_file_name(person.layout) else []
+            for trial in person.trials:
+                names += [*(trial.insole or ()), trial.markers, trial.plates]
+        return list(filter(None, names))
 
     @property
     def tasks(self) -> dict[str, str]:
@@ -84,10 +107,9 @@ class Lab(_Strict):
 
     @property
     def training_tasks(self) -> list[str]:
-        """Those that are named; or else the paper's two, if the lab has them; or else all."""
+        """Those that are named, or else all."""
         tasks = self.tasks
-        wanted = [task.casefold() for task in self.train_tasks or PAPER_TRAINING_TASKS]
-        return [tasks[task] for task in wanted if task in tasks] or list(tasks.values())
+        return [tasks[task.casefold()] for task in self.train_tasks or tasks]
 
     def numbered_trials(self, participant: Participant) -> list[tuple[str, int, TrialEntry]]:
         """Each trial with its task, in the lab's one spelling, and its repetition."""
@@ -107,45 +129,49 @@ class Lab(_Strict):
         for person in self.participants:
             if names[file_stem(person.name).casefold()] > 1:
                 raise ValueError(f"two participants are named like '{person.name}'. Rename one")
-            self._check_trials(person)
+        named = Counter(t.name.casefold() for p in self.participants for t in p.trials if t.name)
+        for name in (name for name, uses in named.items() if uses > 1):
+            raise ValueError(f"two trials are named '{name}'. Rename one")
         return self
 
-    def _check_trials(self, person: Participant) -> None:
-        numbered = self.numbered_trials(person)
-        if not {task for task, _, _ in numbered} & set(self.training_tasks):
-            tasks = ", ".join(self.training_tasks)
-            raise ValueError(f"{person.name} has no trial to train on ({tasks}). Set train_tasks")
-        # One recording under two names would be tested on itself.
-        uses = Counter((str(trial.insole), trial.markers) for trial in person.trials)
-        (_, markers), count = uses.most_common(1)[0]
-        if count > 1:
-            raise ValueError(f"{person.name} has the trial {markers} twice. Remove one")
+
+def is_lab(path: str | Path) -> bool:
+    """Whether a path is meant as a lab, and not as a recording."""
+    return Path(path).is_dir() or _is_file_name(str(path))
+
+
+def manifest_file(path: str | Path) -> Path:
+    return Path(path) / FILE_NAME if Path(path).is_dir() else Path(path)
 
 
 def read_lab(path: str | Path) -> Lab:
-    """Read a lab folder's `lab.toml`, or such a file itself. Its paths become absolute."""
-    path = Path(path)
-    file = path / FILE_NAME if path.is_dir() else path
-    if not file.is_file():
+    """Read a lab folder's `lab.toml`, or such a file itself.
+
+    Its paths become absolute, each `insole` a list, and each participant gets the lab's layout.
+    """
+    if not (file := manifest_file(path)).is_file():
         example = "`solekit simulate lab` writes an example."
         raise SolekitError(f"There is no {file}, which lists a lab's trials.", example)
     lab = read_toml(file, Lab)
 
-    def found(name: str) -> str:
-        if not (place := file.parent.absolute() / name.replace("\\", "/")).is_file():
-            raise SolekitError(f"{file}: {name} does not exist.", "Paths start from its folder.")
-        return str(place)
+    def placed(name: str) -> str:
+        return str(file.parent.absolute() / name.strip().replace("\\", "/"))
 
     for person in lab.participants:
         layout = person.layout or lab.layout
-        person.layout = found(layout) if layout and layout.lower().endswith(".toml") else layout
-        person.static = person.static and found(person.static)
-        person.empty_plates = person.empty_plates and found(person.empty_plates)
+        person.layout = placed(layout) if layout and _is_file_name(layout) else layout
+        person.static = placed(person.static) if person.static else None
+        person.empty_plates = person.empty_plates and placed(person.empty_plates)
         for trial in person.trials:
-            insoles = [trial.insole] if isinstance(trial.insole, str) else trial.insole
-            trial.insole = list(map(found, insoles))
-            trial.markers, trial.plates = found(trial.markers), trial.plates and found(trial.plates)
+            insoles = [trial.insole] if isinstance(trial.insole, str) else trial.insole or []
+            trial.insole = [placed(name) for name in insoles if name] or None
+            trial.markers = placed(trial.markers)
+            trial.plates = placed(trial.plates) if trial.plates else None
     return lab
+
+
+def _is_file_name(name: str | None) -> bool:
+    return (name or "").lower().endswith(".toml")
 
 
 def file_stem(participant: str) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 
 from solekit.errors import SolekitError
 from solekit.files.names import listed
-from solekit.recordings import SIDES, MarkerRecording, Side
+from solekit.recordings import SIDES, Floats, MarkerRecording, Side
 
 # The usual names without side or punctuation, the most fitting first: those of Fukuchi et al.,
 # Plug-in Gait, the IOR and CAST sets, and OpenSim's examples.
@@ -21,6 +21,8 @@ FOREFEET = (
 
 Names = str | Sequence[str] | None  # a list, or names with commas
 MarkerNames = Mapping[Side, Names]
+
+_CLUSTER_REACH_MM = 250  # from the heel
 
 
 @dataclass(frozen=True)
@@ -54,11 +56,26 @@ def find_feet(
 def find_foot(markers: MarkerRecording, side: Side, names: Names) -> FootMarkers | None:
     if not names:
         return _usual_foot(markers, side)
-    names = names.split(",") if isinstance(names, str) else names
-    heel, *forefoot = (marker_named(markers, name) for name in names)
+    heel, *forefoot = (marker_named(markers, name) for name in _listed(names))
     if not forefoot:
         raise SolekitError(f"`{side}` needs a heel marker and a forefoot marker, or two.")
     return FootMarkers(heel, tuple(forefoot))
+
+
+def find_heels(markers: MarkerRecording, given: MarkerNames | None = None) -> dict[Side, Floats]:
+    """The path of each heel, or of some marker of that shoe's cluster. No forefoot is needed."""
+    paths_mm: dict[Side, Floats] = {}
+    for side in SIDES:
+        names = _listed((given or {}).get(side)) or [_usual_heel(markers, side)]
+        if name := names[0] or next(iter(usual_cluster(markers, side, heel=None)), None):
+            paths_mm[side] = markers.positions_mm[marker_named(markers, name)]
+    if not paths_mm:
+        raise SolekitError(
+            f"{markers.name}: no heel or shoe has a marker under a usual name.",
+            "Name one for each foot, as in `left=LHEE`. The markers are "
+            f"{listed(markers.positions_mm, most=80)}.",
+        )
+    return paths_mm
 
 
 def marker_named(markers: MarkerRecording, name: str) -> str:
@@ -81,23 +98,45 @@ def named_as_in(trial: MarkerRecording, standing: MarkerRecording) -> MarkerReco
     return replace(standing, positions_mm=dict(zip(names, seen.values(), strict=True)))
 
 
-def _usual_foot(markers: MarkerRecording, side: Side) -> FootMarkers | None:
-    def find(stem: str) -> str | None:
-        spellings = {form for word in (side, side[0]) for form in (word + stem, stem + word)}
-        found = [name for name in markers.positions_mm if _bare(name) in spellings]
-        if found[1:]:
-            raise SolekitError(
-                f"{markers.name}: {listed(found)} could each be the {side} foot's.",
-                f"Name its markers in full with `{side}`.",
-            )
-        return next(iter(found), None)
+def usual_cluster(markers: MarkerRecording, side: Side, *, heel: str | None) -> list[str]:
+    """Markers named like `L.Shoe1` or `left_foot_a`. The heel's stands in for a missing third."""
+    stem, word = "(shoe|foot|cluster|heel)", f"({side}|{side[0]})"
+    pattern = rf"(.*:)?({word}[\W_]*{stem}.*|{stem}.*[\W_]{word})"
+    paths_mm = markers.positions_mm
+    found = [name for name in paths_mm if name != heel and re.fullmatch(pattern, name, re.I)]
+    if heel is None:
+        return found
+    apart_mm = {name: np.linalg.norm(paths_mm[name] - paths_mm[heel], axis=1) for name in found}
+    found = [name for name in found if (apart_mm[name] < _CLUSTER_REACH_MM).any()]
+    return found if len(found) >= 3 else [*found, heel] if len(found) == 2 else []
 
-    heel = next(filter(None, map(find, HEELS)), None)
+
+def _usual_foot(markers: MarkerRecording, side: Side) -> FootMarkers | None:
+    heel = _usual_heel(markers, side)
     for stems in FOREFEET:
-        forefoot = tuple(filter(None, map(find, stems)))
+        forefoot = tuple(filter(None, (_usual(markers, side, stem) for stem in stems)))
         if heel and len(forefoot) == len(stems):
             return FootMarkers(heel, forefoot)
     return None
+
+
+def _usual_heel(markers: MarkerRecording, side: Side) -> str | None:
+    return next(filter(None, (_usual(markers, side, stem) for stem in HEELS)), None)
+
+
+def _usual(markers: MarkerRecording, side: Side, stem: str) -> str | None:
+    spellings = {form for word in (side, side[0]) for form in (word + stem, stem + word)}
+    found = [name for name in markers.positions_mm if _bare(name) in spellings]
+    if found[1:]:
+        raise SolekitError(
+            f"{markers.name}: {listed(found)} could each be the {side} foot's.",
+            f"Name its markers in full with `{side}`.",
+        )
+    return next(iter(found), None)
+
+
+def _listed(names: Names) -> Sequence[str]:
+    return names.split(",") if isinstance(names, str) else names or ()
 
 
 def _bare(name: str) -> str:

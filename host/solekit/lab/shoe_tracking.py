@@ -1,7 +1,6 @@
 """Finding each shoe among a lab's markers, and following it through a trial."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 
@@ -10,14 +9,13 @@ import numpy as np
 from solekit.errors import SolekitError
 from solekit.files.names import listed
 from solekit.lab.manifest import ShoeMarkers
-from solekit.lab.markers import FootMarkers, find_foot, marker_named
+from solekit.lab.markers import FootMarkers, find_foot, marker_named, usual_cluster
 from solekit.lab.shoe_frame import SWAPPED, ShoeGeometry, ShoePoses, measure_shoe, z_up
 from solekit.lab.vertical import find_up
 from solekit.recordings import Floats, MarkerRecording, Side
 from solekit.signals import sampled_at
 
 _ROUNDING_S = 0.001  # of the times in text files
-_CLUSTER_REACH_MM = 250  # from the heel
 
 
 def measure_shoes(
@@ -35,7 +33,7 @@ def measure_shoes(
                 f"markers are {listed(standing.positions_mm, most=60)}.",
             )
         cluster = [marker_named(standing, name) for name in names.cluster or ()]
-        cluster = cluster or _usual_cluster(standing, side, heel=foot.heel)
+        cluster = cluster or usual_cluster(standing, side, heel=foot.heel)
         shoes[side] = measure_shoe(
             side, positions_mm, landmarks=foot.names, cluster=cluster, floor_mm=floor_mm
         )
@@ -52,6 +50,18 @@ def follow(
     return shoe.poses(
         {name: z_up(sampled_at(time_s, markers.time_s, p), up_axis) for name, p in paths_mm.items()}
     )
+
+
+def with_shoes_completed(
+    markers: MarkerRecording, shoes: Iterable[ShoeGeometry]
+) -> MarkerRecording:
+    """A trial's markers, with those of the shoes rebuilt where they are hidden or taken off."""
+    positions_mm = dict(markers.positions_mm)
+    for shoe in shoes:
+        paths_mm = shoe_paths(shoe, markers)
+        for name, path_mm in shoe.completed(paths_mm).items():
+            positions_mm[marker_named(markers, name) if name in paths_mm else name] = path_mm
+    return replace(markers, positions_mm=positions_mm)
 
 
 def up_axis_of(shoe: ShoeGeometry, markers: MarkerRecording) -> int:
@@ -78,19 +88,3 @@ def shoe_paths(shoe: ShoeGeometry, markers: MarkerRecording) -> dict[str, Floats
             f"Export them, or name a cluster under [markers.{shoe.side}] in lab.toml.",
         )
     return paths_mm
-
-
-def _usual_cluster(standing: MarkerRecording, side: Side, *, heel: str) -> list[str]:
-    """Markers named like `L.Shoe1` or `left_foot_a`. The heel's stands in for a missing third."""
-    stem, word = "(shoe|foot|cluster|heel)", f"({side}|{side[0]})"
-    pattern = rf"(.*:)?({word}[\W_]*{stem}.*|{stem}.*[\W_]{word})"
-    found = [
-        name
-        for name, path_mm in standing.positions_mm.items()
-        if name != heel
-        and re.fullmatch(pattern, name, re.IGNORECASE)
-        and (
-            np.linalg.norm(path_mm - standing.positions_mm[heel], axis=1) < _CLUSTER_REACH_MM
-        ).any()
-    ]
-    return found if len(found) >= 3 else [*found, heel] if len(found) == 2 else []

@@ -42,7 +42,7 @@ def touchdown_times(foot: FootTrack, contact_s: Floats, stance_s: Floats) -> Flo
     heel_down = before_stop & (fall_mm_s > 0) & (heel_mm < _ON_FLOOR_MM)
     by_heel = np.where(heel_down.any(axis=1), _peak(_rate(_rate(heel_mm)), heel_down), by_forefoot)
     found_s = times_s[range(len(times_s)), np.minimum(by_heel, by_forefoot)]
-    lands = landing.any(axis=1)
+    lands = landing.sum(axis=1) > 0
     needed = np.where(lands[:, None], before_stop, _OFFSETS_S > -_REACH_S)
     hidden = (np.isnan(heel_mm + forefoot_mm) & needed).any(axis=1)
     return np.select([hidden, lands], [np.nan, found_s], np.inf)

@@ -28,11 +28,9 @@ def find_up(
 
     Steps leave no doubt, so a name that they contradict is refused.
     """
-    named = AXES.get(up.lower().removeprefix("+")) if up else None
-    if up and named is None:
-        raise SolekitError(f"'{up}' is no axis.", f"Give `up` as one of {', '.join(AXES)}.")
-    soles_mm = [sole for foot in feet.values() if len(sole := _whole(markers, foot.names))]
-    stepping = {name for sole_mm in soles_mm if (name := _up_in_steps(sole_mm))}
+    named = axis_named(up) if up else None
+    soles_mm = [_whole(markers, foot.names) for foot in feet.values()]
+    stepping = {name for sole_mm in soles_mm if len(sole_mm) and (name := _up_in_steps(sole_mm))}
     if len(stepping) == 1:
         shown = stepping.pop()
         if named is not None and named @ AXES[shown] < 1:
@@ -41,6 +39,12 @@ def find_up(
             )
         return AXES[shown]
     return _up_in_standing(standing or markers, feet) if named is None else named
+
+
+def axis_named(up: str) -> Floats:
+    if (axis := AXES.get(up.strip().lower().removeprefix("+"))) is None:
+        raise SolekitError(f"'{up}' is no axis.", f"Give `up` as one of {', '.join(AXES)}.")
+    return axis
 
 
 def flattest_axis(points_mm: Floats) -> int | None:

@@ -34,7 +34,6 @@ from solekit_sim.lifting import TASKS
 # Three sizes, as in the paper. A Pedar's areas fix the ratios of these lengths.
 PEDAR_LENGTHS_MM = {"v": 247, "w": 261, "x": 275}
 REPETITIONS = (1, 2)
-_ORIGIN_LINE = 'origin = "simulated"'
 
 
 def simulate_lab(
@@ -47,24 +46,34 @@ def simulate_lab(
     deformation: bool = True,
     noise: bool = True,
     trigger: bool = True,
+    force: bool = False,
     progress: Progress = silent,
 ) -> int:
-    """Write a lab folder in which everyone does the paper's four tasks twice. Returns the trials.
+    """Write a lab folder in which everyone does the alignment paper's four tasks twice.
 
-    Without `trigger`, the insoles start up to a second early, and must be synchronised by force.
-    `truth/` gets each foot's transform, and each trial's offset and CoP.
+    Args:
+        folder: Gets `lab.toml` and each participant's files. `truth/` gets each foot's transform,
+            and each trial's offset and CoP. All of an earlier simulated lab there is replaced.
+        duration_s: Of each trial.
+        layout: The insoles'. `pedar99` stands for three sizes of it.
+        deformation: Soles that bend, and feet that shift in them.
+        noise: The faults of cells, plates and cameras.
+        trigger: Without it, the insoles start up to a second before the cameras.
+        force: Replace files that solekit did not write, or that were edited.
+
+    Returns:
+        The number of trials.
     """
-    earlier = Path(folder) / FILE_NAME
-    if earlier.exists() and _ORIGIN_LINE.encode() not in earlier.read_bytes():
-        raise SolekitError(f"{folder} holds a lab that is not simulated.", "Give another folder.")
+    names = [FILE_NAME, "layout.toml", "truth/transforms.csv"]
+    result = staged_folder(folder, "simulated lab", names=names, inputs=[layout], force=force)
     layout = load_layout(layout)
     if len(layout.cells) < 2:
         raise SolekitError(f"The layout '{layout.name}' has one cell, so it shows no CoP.")
     pedar = layout.name in BUILT_IN and layout.name.startswith("pedar99")
     realism = lab.Realism(deformation, noise, cell_threshold_kpa=15.0 if pedar else 2.5)
-    lines = ["version = 1", _ORIGIN_LINE, f"started_together = {json.dumps(trigger)}"]
+    lines = ["version = 1", 'origin = "simulated"', f"started_together = {json.dumps(trigger)}"]
     transforms = []
-    with staged_folder(folder) as staged:
+    with result as staged:
         if not pedar:
             (staged / "layout.toml").write_text(layout_as_toml(layout), encoding="utf-8")
             lines.append('layout = "layout.toml"')

@@ -1,16 +1,18 @@
 import io
 import json
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from solekit.align.apply import track_cop
-from solekit.align.export import save_mot
+from solekit.align.export import cop
 from solekit.align.saved import aligner_in, load_aligner
 from solekit.align.study import compare
 from solekit.errors import SolekitError
@@ -86,11 +88,14 @@ def test_another_floor_must_be_named(trial):
     assert rows["cop_x_mm"].to_numpy() == pytest.approx(expected["cop_x_mm"])
 
 
-def test_clocks_are_never_guessed(trial):
+def test_a_given_offset_is_used_and_one_that_the_shoes_contradict_is_refused(trial):
     insole, aligners, markers = trial
     late = replace(with_paths(markers, lambda path: path[60:]), time_s=markers.time_s[:-60])
-    with pytest.raises(SolekitError, match="`together=True`"):
-        track_cop(insole, aligners, markers=late)
+    with pytest.raises(SolekitError, match="do not belong together"):
+        track_cop(insole, aligners, markers=late, together=True)
+    assert (
+        track_cop(insole, aligners, markers=late, together=True, checks=False).sync.offset_s < 0.1
+    )
     rows = track_cop(insole, aligners, markers=late, offset_s=61 / 60).rows
     expected = track_cop(insole, aligners, markers=markers).rows
     assert rows["cop_x_mm"][:120].isna().all()
@@ -132,42 +137,78 @@ def test_the_force_is_scaled_to_the_plates_and_tilts_need_markers(lab, tmp_path)
 
 
 def test_a_mot_file_needs_shear_or_an_explicit_waiver(trial, tmp_path):
-    track, mot = track_cop(*trial[:2], markers=trial[2]), tmp_path / "grf.mot"
+    def saved(**options):
+        return cop(*trial[:2], mot, markers=trial[2], **options)
+
+    mot = tmp_path / "grf.mot"
     with pytest.raises(SolekitError, match="measures no shear"):
-        save_mot(track, mot)
+        saved()
     assert not mot.exists()
 
-    save_mot(track, mot, vertical_only=True)
+    rows = saved(vertical_only=True).rows
     for plate in read_plates(mot).plates:
-        own = track.rows[track.rows["side"] == plate.side]
-        assert plate.vertical_n == pytest.approx(own["force_n"], abs=0.05)
-        assert plate.cop_mm == pytest.approx(own.iloc[:, -3:].to_numpy(), abs=0.01)
-        assert not plate.force_n[:, :2].any()
+        own = rows[rows["side"] == plate.side]
+        assert plate.force_n[:, 1] == pytest.approx(own["force_n"], abs=0.05)
+        y_up_mm = own[["cop_x_mm", "cop_z_mm", "cop_y_mm"]].to_numpy() * (1, 1, -1)
+        assert plate.cop_mm == pytest.approx(y_up_mm, abs=0.01)
+        assert not plate.force_n[:, ::2].any()
 
     shear = tmp_path / "shear.csv"
     shear.write_text("time_s,left_fx_n,left_fy_n,right_fx_n,right_fy_n\n0,1,2,3,4\n6,1,2,3,4\n")
-    save_mot(track, mot, shear=shear)
-    assert [p.force_n[9, :2].tolist() for p in read_plates(mot).plates] == [[1, 2], [3, 4]]
+    saved(shear=shear)
+    assert [p.force_n[9, ::2].tolist() for p in read_plates(mot).plates] == [[1, -2], [3, -4]]
     shear.write_text(shear.read_text().replace("\n6,", "\n3,"))
     with pytest.raises(SolekitError, match=r"no left shear at 3\.0"):
-        save_mot(track, mot, shear=shear)
+        saved(shear=shear)
+
+
+@pytest.mark.parametrize("cycled", [0, 1, 2])
+def test_opensim_gets_the_same_feet_upright_whichever_axis_is_up(trial, tmp_path, cycled):
+    insole, aligners, markers = trial
+    markers = with_paths(markers, lambda path: np.roll(path, cycled, axis=1))
+    track = cop(insole, aligners, tmp_path / "a.mot", markers=markers, vertical_only=True)
+    mot, trc, xml = track.files
+    written, plates = read_markers(trc).positions_mm, read_plates(mot).plates
+    for plate, aligner in zip(plates, aligners, strict=True):
+        # A mirrored shoe would be refused here, and a misplaced one would have another CoP.
+        poses = follow(aligner.shoe, read_markers(trc), read_plates(mot).time_s, up_axis=1)
+        on_sole_mm = poses.to_sole(np.roll(plate.cop_mm, 1, axis=1))
+        own = track.rows[track.rows["side"] == plate.side]
+        assert np.abs(on_sole_mm - own[["cop_ap_mm", "cop_ml_mm"]].to_numpy()).max() < 0.1
+    assert 20 < np.median(written["L.MT1"][:, 1]) < 60  # it was taken off, and is rebuilt
+    loads = ElementTree.parse(xml)
+    assert loads.findtext(".//datafile") == "a.mot"
+    assert [each.text for each in loads.iter("applied_to_body")] == ["calcn_l", "calcn_r"]
+    assert all(f"{each.text}y" in mot.read_text() for each in loads.iter("point_identifier"))
 
 
 def test_a_mot_file_has_no_force_in_swing_and_hides_no_long_gap(trial, tmp_path):
     insole, aligners, markers = trial
 
-    def saved(change_mm):
+    def saved(change_mm, **options):
         def change(path):
             path[100:130, 2] += change_mm
             return path
 
-        track = track_cop(insole, aligners, markers=with_paths(markers, change))
-        save_mot(track, tmp_path / "grf.mot", vertical_only=True)
-        return read_plates(tmp_path / "grf.mot").plates[0]
+        moved, mot = with_paths(markers, change), tmp_path / "grf.mot"
+        cop(insole, aligners, mot, markers=moved, vertical_only=True, **options)
+        return read_plates(mot)
 
-    assert np.flatnonzero(saved(200).vertical_n < 1).tolist() == list(range(100, 130))
-    with pytest.raises(SolekitError, match=r"missing from 1\.6"):
+    lifted = saved(200, checks=False).plates[0]
+    assert np.flatnonzero(lifted.vertical_n < 1).tolist() == list(range(100, 130))
+    with pytest.raises(SolekitError, match=r"too few markers from 1\.6.*`from_s=2\.18`"):
         saved(np.nan)
+    assert saved(np.nan, from_s=2.18, to_s=5).time_s[[0, -1]] == pytest.approx([2.18, 5], abs=0.02)
+
+
+def test_no_input_and_no_strangers_file_is_replaced(ideal_lab, trial, tmp_path):
+    (tmp_path / "a_loads.xml").write_text("mine")
+    with pytest.raises(SolekitError, match=r"a_loads\.xml exists"):
+        cop(*trial[:2], tmp_path / "a.mot", markers=trial[2], vertical_only=True)
+    recording = shutil.copy(ideal_lab / "P01" / f"{TRIAL}.asc", tmp_path / "a.csv")
+    with pytest.raises(SolekitError, match="among the inputs"):
+        cop(recording, trial[1], recording, force=True)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.csv", "a_loads.xml"]
 
 
 def test_an_aligner_saved_by_the_first_release_still_gives_what_it_gave():

@@ -5,12 +5,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from solekit.align.prepare import prepare
 from solekit.align.protocol import train
+from solekit.align.study import compare
 from solekit.errors import SolekitError
 from solekit.formats import read_file, read_markers, read_plates
 from solekit.formats.write_c3d import write_c3d
 from solekit.lab.feet_on_plates import FeetOnPlates
-from solekit.lab.manifest import ShoeMarkers
+from solekit.lab.manifest import ShoeMarkers, read_lab
 from solekit.lab.plates import low_passed, with_z_up
 from solekit.lab.shoe_tracking import measure_shoes
 from solekit.recordings import SIDES, Plate, PlateRecording
@@ -194,6 +196,7 @@ def test_markers_under_other_names_need_no_static_trial(ideal_lab, clean, tmp_pa
     [
         ("body_mass_kg", "mass", "participants[1].mass is not a known key"),
         ("insole_width_mm = ", "insole_width_mm = 0.0", "insole_width_mm = 0.0"),
+        ("insole_length_mm", "# insole_length_mm", "P01 has no insole_length_mm"),
         ("LL_GROUND_2.asc", "LL_GROUND_3.asc", "LL_GROUND_3.asc does not exist"),
         ("LL_GROUND_2.", "LL_GROUND_1.", "twice"),
         ("LL_GROUND_2.asc", "LL_ASYM_2.asc", "LL_GROUND 2: the left insole does not follow"),
@@ -208,7 +211,25 @@ def test_a_wrong_lab_file_gets_a_message_that_names_the_cause(
     ideal_lab, tmp_path, old, new, message
 ):
     with pytest.raises(SolekitError, match=re.escape(message)):
-        prepared(edited(ideal_lab, tmp_path, (old, new)))
+        compare(edited(ideal_lab, tmp_path, (old, new)), methods="rigid")
+
+
+def test_faulty_frames_are_not_trained_on(tmp_path):
+    simulate_lab(tmp_path / "lab", participants=1, duration_s=8, layout="moticon16")
+    folder = edited(tmp_path / "lab", tmp_path, ('"layout.toml"', '"lab/layout.toml"'))
+    first, second = (folder / f"P01/LL_GROUND_{n}.csv" for n in (1, 2))
+    table = pd.read_csv(first)
+    heel = table.filter(like="left_").mean().idxmax()
+    table.assign(**{heel: 0.0}).to_csv(first, index=False)
+    table = pd.read_csv(second)
+    limit_n = np.quantile(table[heel], 0.5, method="lower")
+    table.assign(**{heel: table[heel].clip(upper=limit_n)}).to_csv(second, index=False)
+
+    lab = read_lab(folder)
+    (left, right), notes = prepare(lab, lab.participants[0])
+    assert (len(left.trials), len(right.trials)) == (1, 2)
+    assert left.trials[0].forces_n[:, table.columns.get_loc(heel) - 1].max() < limit_n
+    assert re.search(r"1: All left frames have a dead cell.*2: .* saturated cell", " ".join(notes))
 
 
 def test_any_three_markers_of_a_shoe_serve_and_two_are_refused(ideal_lab, clean, tmp_path):

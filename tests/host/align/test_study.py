@@ -8,6 +8,7 @@ import pytest
 from solekit.align import protocol
 from solekit.align.saved import load_aligner
 from solekit.align.study import align_lab, compare
+from solekit.errors import SolekitError
 from solekit.simulation.lab import simulate_lab
 from tests.host.align.labs import edited
 
@@ -79,15 +80,28 @@ def test_one_trial_of_any_task_by_anyone_works_and_names_stay_text(lab, tmp_path
     assert "each half" in page
 
 
-def test_training_tasks_are_the_users_to_set(lab, tmp_path):
-    def asymmetric_error_mm(name, *changes):
-        results = compare(
-            edited(lab, tmp_path / name, *changes, trials=6), methods="residual"
-        ).results
+def test_every_task_is_trained_on_unless_the_user_or_the_paper_says_otherwise(lab, tmp_path):
+    def asymmetric_error_mm(name, *changes, **options):
+        folder = edited(lab, tmp_path / name, *changes, trials=6)
+        results = compare(folder, methods="residual", **options).results
         return results.query("task == 'LL_ASYM'")["rmse_ap_mm"].mean()
 
-    trained_on_it = asymmetric_error_mm("a", ("version = 1", 'train_tasks = ["ll_asym"]'))
-    assert trained_on_it < 0.75 * asymmetric_error_mm("b")
+    papers_mm = asymmetric_error_mm("a", paper_split=True)
+    assert asymmetric_error_mm("b") < 0.75 * papers_mm
+    simple = ("version = 1", 'train_tasks = ["ll_ground", "LL_KNUCKLE"]')
+    assert asymmetric_error_mm("c", simple) == papers_mm
+
+
+def test_aligning_again_leaves_no_old_aligner_and_spares_the_users_files(lab, tmp_path):
+    folder = edited(lab, tmp_path, trials=1)
+    (folder / "results.csv").write_text("mine")
+    with pytest.raises(SolekitError, match=r"results\.csv exists"):
+        align_lab(folder, folder, methods="rigid")
+    align_lab(folder, folder, methods="rigid", force=True)
+    align_lab(folder, folder, methods="affine")
+    assert sorted(path.name for path in (folder / "aligners").iterdir()) == [
+        f"P01_{side}_affine.model" for side in ("left", "right")
+    ]
 
 
 def test_a_cut_file_gives_one_message_and_no_output(solekit, lab, tmp_path):
@@ -103,7 +117,7 @@ def test_a_cut_file_gives_one_message_and_no_output(solekit, lab, tmp_path):
 @pytest.mark.full
 def test_auto_beats_rigid_and_mfnn3_on_a_whole_simulated_lab(tmp_path):
     simulate_lab(tmp_path, seed=7)
-    results = compare(tmp_path, methods="rigid,mfnn3,auto").results
+    results = compare(tmp_path, methods="rigid,mfnn3,auto", paper_split=True).results
     errors_mm = results.groupby(["method", "task"])["rmse_ap_mm"].mean().unstack()
     assert errors_mm.loc["rigid"].drop("LL_ASYM").between(6.5, 16.6).all()  # the paper's range
     assert errors_mm.loc["auto"].mean() <= 0.7 * errors_mm.loc["rigid"].mean()

@@ -132,5 +132,5 @@ def test_stamps_at_both_ends_match_markers_alone(shared_data):
 @pytest.mark.parametrize("ends", [(False, False), (True, False)])
 def test_markers_without_both_stamps_are_refused(shared_data, ends):
     markers, insole = with_stamps(trial(shared_data), ends=ends)
-    with pytest.raises(SolekitError, match=f"show {sum(ends)} stamps"):
+    with pytest.raises(SolekitError, match="do not show a stamp near each end"):
         synchronise(insole, markers)

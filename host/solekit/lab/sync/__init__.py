@@ -10,13 +10,20 @@ from solekit.formats import read_file
 from solekit.formats.reading import lacking
 from solekit.gait.contacts import if_stood_on
 from solekit.gait.counts import on_nominal_scale
-from solekit.lab.markers import MarkerNames, find_feet
+from solekit.lab.markers import MarkerNames, find_heels
 from solekit.lab.sync.clocks import MAX_DRIFT, Sync
-from solekit.lab.sync.stamps import sync_stamps
+from solekit.lab.sync.stamps import TooFewStampsError, sync_stamps
 from solekit.lab.sync.trigger import find_channel, sync_trigger
 from solekit.lab.trial import InsoleOrPath, as_insole
-from solekit.lab.vertical import find_up
-from solekit.recordings import Channel, InsoleRecording, MarkerRecording, PlateRecording
+from solekit.lab.vertical import AXES, axis_named
+from solekit.recordings import (
+    Channel,
+    Floats,
+    InsoleRecording,
+    MarkerRecording,
+    PlateRecording,
+    Side,
+)
 
 LAB_START = "start"  # in place of the lab's trigger channel: the pulse started its recording
 
@@ -59,12 +66,24 @@ def synchronise(
         return sync_trigger(pulses, find_channel(lab.channels, in_lab or in_insole, file=lab.name))
     insole = on_nominal_scale(insole)
     if isinstance(lab, MarkerRecording):
-        feet = find_feet(lab, marker_names)
-        return sync_stamps(insole, lab, feet, find_up(lab, feet, up))
+        return _by_stamps(insole, lab, find_heels(lab, marker_names), up)
 
     from solekit.lab.sync.forces import sync_forces  # scipy is slow to import
 
     return sync_forces(_forces(insole), _forces(lab))
+
+
+def _by_stamps(
+    insole: InsoleRecording, markers: MarkerRecording, heels_mm: dict[Side, Floats], up: str | None
+) -> Sync:
+    """A stamp falls straight and stops dead along the vertical only, so that need not be known."""
+    refusals = []
+    for axis in [axis_named(up)] if up else AXES.values():
+        try:
+            return sync_stamps(insole, markers.time_s, heels_mm, axis)
+        except SolekitError as error:
+            refusals.append(error)
+    raise min(refusals, key=lambda error: isinstance(error, TooFewStampsError))
 
 
 def _given(offset_s: float | None, drift_ppm: float, trigger: str | None) -> Sync:

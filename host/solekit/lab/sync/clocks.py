@@ -18,7 +18,7 @@ class Sync:
 
     offset_s: float
     drift_ppm: float = 0.0
-    method: Literal["given", "trigger", "forces", "stamps"] = "given"
+    method: Literal["given", "trigger", "forces", "stamps", "shoe motion"] = "given"
     uncertainty_s: float | None = None
     """One standard deviation, where it is worst. None if nothing was measured."""
     correlation: float | None = None

@@ -11,9 +11,8 @@ import numpy as np
 
 from solekit.errors import SolekitError
 from solekit.gait.contacts import contacts, unloaded
-from solekit.lab.markers import FootMarkers
 from solekit.lab.sync.clocks import MAX_DRIFT, Sync, through_events
-from solekit.recordings import Floats, InsoleRecording, MarkerRecording, Side
+from solekit.recordings import Floats, InsoleRecording, Side
 from solekit.signals import nearest, runs, sampled_at
 
 _LIFTED_MM = 40.0
@@ -30,6 +29,10 @@ _PROTOCOL = (
 )
 
 
+class TooFewStampsError(SolekitError):
+    """The markers alone rule out this way to match the clocks."""
+
+
 @dataclass(frozen=True, eq=False)
 class _Landings:
     insole_s: Floats
@@ -40,24 +43,23 @@ class _Landings:
 
 
 def sync_stamps(
-    insole: InsoleRecording, markers: MarkerRecording, named: Mapping[Side, FootMarkers], up: Floats
+    insole: InsoleRecording, time_s: Floats, heels_mm: Mapping[Side, Floats], up: Floats
 ) -> Sync:
     """Find the offset and drift from each heel's path, with `up` the lab's vertical."""
-    feet, time_s = [], markers.time_s
-    for side in sorted(named.keys() & insole.feet.keys()):
+    feet = []
+    for side in sorted(heels_mm.keys() & insole.feet.keys()):
         present = ~np.isnan(insole.feet[side].total_n)
         insole_s, force_n = insole.feet[side].time_s[present], insole.feet[side].total_n[present]
         empty = unloaded(force_n)
         preload_n = np.median(force_n[empty]) if empty.any() else 0
         landed_s = contacts(insole_s, force_n - preload_n)["start_s"].dropna().to_numpy()
         if len(landed_s):
-            heel_mm = markers.positions_mm[named[side].heel]
-            feet.append(_Landings(landed_s, *_marker_landings(time_s, heel_mm, up)))
+            feet.append(_Landings(landed_s, *_marker_landings(time_s, heels_mm[side], up)))
     stamps = sorted((at_s, index) for index, foot in enumerate(feet) for at_s in foot.stamps_s)
     if not stamps or stamps[-1][0] - stamps[0][0] < 0.4 * np.ptp(time_s):
-        raise SolekitError(
-            f"The markers show {len(stamps)} stamps, and the clocks need one near each end to be "
-            "matched without a force plate.",
+        raise TooFewStampsError(
+            "The markers do not show a stamp near each end, which the clocks need to be matched "
+            "without a force plate.",
             _PROTOCOL,
         )
 
