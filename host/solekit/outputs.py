@@ -36,7 +36,7 @@ _OR_FORCE = "Give the result another name, or `force=True` to replace it."
 
 
 def staged_file(
-    path: str | Path, kind: str = "", *, inputs: Iterable[object] = (), force: bool = False
+    path: str | Path, kind: str, *, inputs: Iterable[object] = (), force: bool = False
 ) -> AbstractContextManager[Path]:
     """Check that a result may go to `path`. The `with` gives a scratch file of the same name."""
     return _only(staged_files([(path, kind)], inputs=inputs, force=force))
@@ -59,7 +59,7 @@ def staged_files(
 
 def staged_folder(
     path: str | Path,
-    kind: str = "",
+    kind: str,
     *,
     names: Iterable[str] = (),
     inputs: Iterable[object] = (),
@@ -115,8 +115,6 @@ class _Rule:
         written = Written(self.folder)
         names = sorted({*names, *(written.names(self.kind) if with_earlier else ())})
         existing = [name for name in names if self._exists(name)]
-        if not self.kind:
-            return names
         foreign = [name for name in existing if not written.knows(name, self.kind)]
         self._refuse_inputs(existing, filter(Path.is_file, self.inputs))
         self._refuse_inputs(foreign, _files_below(self.inputs))

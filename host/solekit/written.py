@@ -47,7 +47,7 @@ class Written:
         Lines are appended, so commands may run side by side, and one that is killed before its
         files are in place still knows the earlier ones.
         """
-        if not files or not kind or is_scratch(self._folder):
+        if not files or is_scratch(self._folder):
             return
         if sum(len(entries) - 1 for entries in self._entries.values()) > _MOST_OUTDATED_LINES:
             self.forget_missing()

@@ -69,8 +69,13 @@ def new_virtual_board(
         find_micropython()
     except VirtualBoardError as error:
         raise NoVirtualBoardError(f"There is no virtual board here: {error}") from None
-    from solekit_sim.board.virtual import virtual_board  # which only POSIX can import
+    from solekit_sim.board.virtual import foreign_file, virtual_board  # only POSIX can import it
 
+    if folder and (stranger := foreign_file(Path(folder))):
+        raise SolekitError(
+            f"{stranger} is not a virtual board's, and the board would replace it.",
+            "Give the board a folder of its own.",
+        )
     with virtual_board(Path(folder) if folder else None, chip=chip) as board:
         yield board
 

@@ -94,12 +94,12 @@ def read(source: Source, table: NumberTable, hints: Hints) -> Contents:
     return contents.with_origin(next(marked, "recorded"))
 
 
-def write_insole(path: str | Path, recording: InsoleRecording) -> None:
+def write_insole(path: str | Path, recording: InsoleRecording, *, force: bool = False) -> None:
     """Write our CSV, gzipped if `path` ends in `.gz`."""
     data = insole_as_csv(recording).encode()
     if Path(path).suffix.lower() == ".gz":
         data = gzip.compress(data, compresslevel=6, mtime=0)
-    with staged_file(path) as scratch:
+    with staged_file(path, "recording", force=force) as scratch:
         scratch.write_bytes(data)
 
 

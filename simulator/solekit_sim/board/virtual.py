@@ -101,3 +101,16 @@ def virtual_board(
         if not flash.exists():
             flash.write_bytes(b"\xff" * FLASH_BYTES)
         yield VirtualBoard(folder.resolve(), chip, micropython, cleanup)
+
+
+def foreign_file(folder: Path) -> Path | None:
+    """A file in `folder` that no board made, but whose name a board would take for its own."""
+    flash, scenes = folder / "flash.bin", set(folder.glob("scene-*"))
+    if not flash.exists():
+        helpers = [folder / name for name in ("fuse", "next", "pins")]
+        return min([*scenes, *filter(Path.exists, helpers)], default=None)
+    with flash.open("rb") as file:
+        superblocks = file.read(8192)
+    if b"littlefs" not in superblocks and superblocks.strip(b"\xff"):  # nor erased
+        return flash
+    return min(scenes - set(folder.glob("scene-" + "[0-9]" * 8)), default=None)
