@@ -84,4 +84,4 @@ class MappingAligner(Aligner, ABC):
 
     @abstractmethod
     def _fit_model(self, inputs: np.ndarray, cop_mm: np.ndarray) -> Model:
-        """Fit to inputs in the paper's units, of which the first two are the insole's CoP."""
+        """Fit to inputs in physical units, of which the first two are the insole's CoP."""

@@ -20,7 +20,7 @@ _COLOURS = dict(zip(METHODS, SERIES[1:] + SERIES[:1], strict=True))
 
 
 def draw_means(means: pd.DataFrame, label: str, axes: Axes) -> None:
-    """The paper's figures 2 to 4: a bar for each task and method, with its 95% interval."""
+    """Kim and Nussbaum's figures 2 to 4: a bar for each task and method, with its 95% interval."""
     tasks, methods = (list(means[key].unique()) for key in ("task", "method"))
     width = 0.8 / len(methods)
     for index, method in enumerate(methods):

@@ -1,4 +1,4 @@
-"""What an aligner is told about a frame: the insole's own CoP, and the paper's other inputs."""
+"""What an aligner is told about a frame: the insole's CoP, and Kim and Nussbaum's other inputs."""
 
 from dataclasses import dataclass
 
@@ -17,7 +17,7 @@ _MOST_COMPONENTS = 30  # more would be the noise of a large grid of cells
 
 @dataclass(frozen=True, eq=False)
 class InputSet:
-    """A table, and the map from its whole numbers to the paper's units.
+    """A table, and the map from its whole numbers to physical units.
 
     Those are millimetres for the CoP, half the body's weight for forces, and ratios of cells.
     """

@@ -14,8 +14,8 @@ _COVERED_FRAC = 0.75  # of its bounding box, by an insole whose layout gives no 
 class Insole:
     """A layout at its real size, under a body of known mass.
 
-    A cell is active above `active_kpa`. The paper says above zero, which the default matches for
-    a Pedar, as that reports nothing under 15 kPa; a noisy cell is above zero half the time.
+    A cell is active above `active_kpa`. Kim and Nussbaum say above zero, which the default matches
+    for a Pedar, as that reports nothing under 15 kPa; a noisy cell is above zero half the time.
     """
 
     layout: Layout

@@ -19,7 +19,7 @@ INPUT_SETS = {
     4: input_sets.regional_forces,
 }
 HIDDEN_SIZES = tuple(range(3, 21))
-WEIGHT_DECAY = 1e-3  # the paper names none; without it, weights grow to fit the noise
+WEIGHT_DECAY = 1e-3  # Kim and Nussbaum name none; without it, weights fit the noise
 
 
 class MfnnAligner(MappingAligner):

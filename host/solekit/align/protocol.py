@@ -1,4 +1,4 @@
-"""The paper's evaluation: train on one repetition of simple tasks, test on another of all."""
+"""The evaluation of Kim and Nussbaum 2014: train on one repetition, and test on another."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -29,7 +29,7 @@ class Tested:
     predicted_mm: Floats
 
     def measures(self) -> dict[str, float]:
-        """RMSE, peak absolute error, and r2: the squared correlation, as the paper logs it."""
+        """RMSE, peak absolute error, and r2: the squared correlation, whose logarithm exists."""
         errors_mm = self.predicted_mm - self.trial.cop_mm
         pairs = zip(self.predicted_mm.T, self.trial.cop_mm.T, strict=True)
         by_measure = {

@@ -1,4 +1,4 @@
-"""The page about a comparison of aligners: the paper's figures and tables, and CoP paths."""
+"""The page about a comparison of aligners: Kim and Nussbaum's figures and tables, and CoP paths."""
 
 from functools import partial
 
@@ -125,7 +125,7 @@ def _tests(comparison: Comparison) -> Section:
         rows.append([f"{effect}\nF({first['df']}, {first['error_df']})", *cells])
     blocks: list[str | Table] = [
         "A repeated-measures ANOVA on the logarithms, with side as a factor between feet, as in "
-        "the paper. Participants who lack a task or a side are left out.",
+        "Kim and Nussbaum 2014. Participants who lack a task or a side are left out.",
         Table(["Effect", *_WITHOUT_UNITS], rows, "F and p. Those with p < 0.05 are in bold.", bold),
     ]
     for factor, pairs in tukey[tukey["within_task"] == ""].groupby("factor", sort=False):

@@ -85,6 +85,14 @@ class SavedAligner:
 
 
 def load_aligner(path: str | Path) -> SavedAligner:
+    """Open an aligner.
+
+    Args:
+        path: One of the model files that `align` wrote.
+
+    Returns:
+        The aligner of one person's foot.
+    """
     return aligner_in(read_model(path, AlignerAbout), name=str(path))
 
 

@@ -1,6 +1,6 @@
-"""The paper's statistics: means with intervals, the ANOVA on logarithms, and Tukey's HSD.
+"""The statistics of Kim and Nussbaum 2014: means, the ANOVA on logarithms, and Tukey's HSD.
 
-The paper's degrees of freedom, F(1, 18) for side with ten participants, are those of a split-plot
+Their degrees of freedom, F(1, 18) for side with ten participants, are those of a split-plot
 design. Each foot is a subject; side is between subjects; task and method are within them.
 """
 

@@ -49,10 +49,12 @@ def align_lab(
         output: The folder for the tables, `report.html` and `aligners/`. All of an earlier
             alignment there is replaced.
         methods: Names of `METHODS` or of their `GROUPS`, as a list or with commas.
-        paper_split: Train only on the paper's two simple lifts, to reproduce its tables. By
-            default an aligner is fitted to every task, or to the lab's `train_tasks`.
+        paper_split: Train only on two simple lifts, to reproduce the tables of Kim and Nussbaum.
+            By default an aligner is fitted to every task, or to the lab's `train_tasks`.
         kinematics: Use the foot's tilt too. Such an aligner needs markers, so no board takes it.
         force: Replace files that solekit did not write, or that were edited.
+        seed: Of every random choice.
+        progress: Told how far the work has come.
 
     Returns:
         The tables, the aligners, and notes on what was left out.
@@ -137,7 +139,7 @@ def _checked_lab(path: str | Path, paper_split: bool) -> Lab:
         lab.train_tasks = [task for task in PAPER_TRAINING_TASKS if task.casefold() in lab.tasks]
         if not lab.train_tasks:
             problem = (
-                f"The paper trains on {' and '.join(PAPER_TRAINING_TASKS)}, which {file} lacks."
+                f"`paper_split` needs {' and '.join(PAPER_TRAINING_TASKS)}, which {file} lacks."
             )
             raise SolekitError(problem, "Leave out `paper_split=True`, and set train_tasks.")
     for person in lab.participants:

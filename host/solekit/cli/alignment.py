@@ -30,7 +30,7 @@ def align(
     output: Annotated[Path, typer.Option("--output", "-o", help="The folder to write.")],
     methods: Annotated[str, typer.Option("--method", metavar="NAME", help=_METHOD_HELP)] = "auto",
     paper_split: Annotated[
-        bool, typer.Option("--paper-split", help="Train on the paper's two tasks, not on all.")
+        bool, typer.Option("--paper-split", help="Train on Kim and Nussbaum's two tasks only.")
     ] = False,
     kinematics: Annotated[
         bool, typer.Option("--kinematics", help="Use the foot's tilt too. Not for a board.")

@@ -86,7 +86,18 @@ def read_insole(
     rate_hz: float | None = None,
     progress: Progress = silent,
 ) -> InsoleRecording:
-    """Read an insole recording. The options are those of `read_file`."""
+    """Read an insole recording.
+
+    Args:
+        path: A vendor's export, or a plain table.
+        layout: Where the cells lie, if the file does not say: a built-in name, or a TOML file.
+        columns: For a plain table, a name for each column in turn, or pairs of `old=new`.
+        rate_hz: For a plain table without usable times.
+        progress: Told how far the work has come.
+
+    Returns:
+        Each foot's times and the forces on its cells, in newtons if the file has a unit.
+    """
     contents = read_file(path, layout=layout, columns=columns, rate_hz=rate_hz, progress=progress)
     if contents.insole is None:
         raise lacking(path, contents, "insole recording")
@@ -94,7 +105,15 @@ def read_insole(
 
 
 def read_markers(path: str | Path, *, rate_hz: float | None = None) -> MarkerRecording:
-    """Read motion capture from a C3D, Vicon CSV, Qualisys TSV or TRC file, or a plain table."""
+    """Read motion capture from a C3D, Vicon CSV, Qualisys TSV or TRC file, or a plain table.
+
+    Args:
+        path: The file.
+        rate_hz: For a plain table without usable times.
+
+    Returns:
+        The times, and each marker's positions in millimetres.
+    """
     contents = read_file(path, rate_hz=rate_hz)
     if contents.markers is None:
         raise lacking(path, contents, "markers")
@@ -102,7 +121,15 @@ def read_markers(path: str | Path, *, rate_hz: float | None = None) -> MarkerRec
 
 
 def read_plates(path: str | Path, *, rate_hz: float | None = None) -> PlateRecording:
-    """Read force plates from a C3D, Vicon CSV, BioWare or MOT file, or a plain table."""
+    """Read force plates from a C3D, Vicon CSV, BioWare or MOT file, or a plain table.
+
+    Args:
+        path: The file.
+        rate_hz: For a plain table without usable times.
+
+    Returns:
+        The times, and each plate's force and centre of pressure.
+    """
     contents = read_file(path, rate_hz=rate_hz)
     if contents.plates is None:
         raise lacking(path, contents, "force plates")

@@ -45,6 +45,7 @@ def inspect(
         columns: For a plain table, a name for each column in turn, or pairs of `old=new`.
         rate_hz: For a plain table without usable times.
         force: Replace a file at `plot` that solekit did not write.
+        progress: Told how far the work has come.
 
     Returns:
         Plain data, whose keys docs/formats.md lists. `problems` has a sentence for each thing

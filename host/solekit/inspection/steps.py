@@ -55,6 +55,7 @@ def list_steps(
         layout: Where the cells lie, if the file does not say.
         columns: For a plain table, a name for each column in turn, or pairs of `old=new`.
         rate_hz: For a plain table without usable times.
+        progress: Told how far the work has come.
 
     Returns:
         The `table` of steps, its `summary()`, and the `notes` to show beside either.

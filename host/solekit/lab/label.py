@@ -73,6 +73,7 @@ def label(
         layout, columns, rate_hz: As for `read_insole`. `layout` is also a virtual insole's.
         plate_rate_hz: For a plates' table that counts samples.
         force: Replace another recording of the same name, and labels that were edited by hand.
+        progress: Told how far the work has come.
 
     Returns:
         A report on each trial, and the labels. One trial that cannot be labelled raises

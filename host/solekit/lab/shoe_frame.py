@@ -1,6 +1,6 @@
 """The shoe frame, from markers on the heel and on the first and fifth metatarsal heads.
 
-Its axes are forward, left and up for both feet. They are those of the paper's equation 2, turned
+Its axes are forward, left and up for both feet. They are Kim and Nussbaum's equation 2, turned
 once so that they are level when the person stands. The origin is fixed to the shoe, at the point
 of the floor that lies under the heel marker in standing. So the sole is the plane z = 0.
 
@@ -32,7 +32,7 @@ class ShoePoses:
     origin_mm: np.ndarray
 
     def to_sole(self, lab_mm: np.ndarray) -> np.ndarray:
-        """Lab points as (ap, ml). Their height above the sole is dropped, as in the paper."""
+        """Lab points as (ap, ml). Their height above the sole is dropped."""
         in_shoe_mm = np.einsum("fij,fi->fj", self.axes, lab_mm - self.origin_mm)
         return in_shoe_mm[:, :2] * (1, _LEFTWARD[self.side])
 

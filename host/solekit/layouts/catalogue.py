@@ -58,7 +58,14 @@ def built_in_layout(name: str) -> Layout:
 
 
 def load_layout(layout: Layout | str | Path) -> Layout:
-    """A layout from its built-in name or its TOML file. A `Layout` is returned as it is."""
+    """Open an insole's layout.
+
+    Args:
+        layout: A built-in name, or a TOML file. A `Layout` is passed through.
+
+    Returns:
+        The cells' names, places and areas.
+    """
     if isinstance(layout, Layout):
         return layout
     name = str(layout).lower()

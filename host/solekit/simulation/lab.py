@@ -31,7 +31,7 @@ from solekit.simulation.cells import cells_of
 from solekit_sim import lab
 from solekit_sim.lifting import TASKS
 
-# Three sizes, as in the paper. A Pedar's areas fix the ratios of these lengths.
+# Three sizes, as in Kim and Nussbaum 2014. A Pedar's areas fix the ratios of these lengths.
 PEDAR_LENGTHS_MM = {"v": 247, "w": 261, "x": 275}
 REPETITIONS = (1, 2)
 
@@ -49,17 +49,20 @@ def simulate_lab(
     force: bool = False,
     progress: Progress = silent,
 ) -> int:
-    """Write a lab folder in which everyone does the alignment paper's four tasks twice.
+    """Write a lab folder in which everyone does the four tasks of Kim and Nussbaum 2014 twice.
 
     Args:
         folder: Gets `lab.toml` and each participant's files. `truth/` gets each foot's transform,
             and each trial's offset and CoP. All of an earlier simulated lab there is replaced.
+        seed: Of every random choice.
+        participants: How many people.
         duration_s: Of each trial.
         layout: The insoles'. `pedar99` stands for three sizes of it.
         deformation: Soles that bend, and feet that shift in them.
         noise: The faults of cells, plates and cameras.
         trigger: Without it, the insoles start up to a second before the cameras.
         force: Replace files that solekit did not write, or that were edited.
+        progress: Told how far the work has come.
 
     Returns:
         The number of trials.

@@ -43,12 +43,16 @@ def synchronise(
     """Relate the clocks by a given offset, a trigger, the forces, or stamps, in that order.
 
     Args:
+        insole: An insole's recording, or its file.
         lab: The reference. A second pair of insoles on the same feet serves as plates do.
-        offset_s, drift_ppm: If they are known. See `Sync`, which is the result.
+        offset_s, drift_ppm: If they are known.
         trigger: A channel of both files, or `insole_name=lab_name`, or `insole_name=start`.
         marker_names, up: As for `label_trial`, where stamps are used.
         plate_rate_hz: For a plates' table that counts samples.
         reading: The options of `read_insole`.
+
+    Returns:
+        The offset and the drift of the insole's clock, and how well they are known.
     """
     insole = as_insole(insole, **reading)
     if isinstance(lab, str | Path):
