@@ -21,7 +21,7 @@ _BATCH_TIMEOUT_S = 5.0
 def replay_steps(
     board: Board, recording: InsoleRecording, model: Mapping[str, Any]
 ) -> pd.DataFrame:
-    """The table of `predict_steps`, made by the board. `model` is its entry in the manifest."""
+    """The table of `firmware_angles`, made by the board. `model` is its manifest's entry."""
     reports = [
         (stream, _replay(board, messages.STRIKE_TASK, stream.side, stream.rows, messages.STEP))
         for stream in zone_streams(recording)

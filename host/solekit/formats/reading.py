@@ -1,8 +1,10 @@
 """Choosing a reader by what a file holds, whatever it is called."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+
+import numpy as np
 
 from solekit.errors import SolekitError
 from solekit.files.names import listed
@@ -152,6 +154,8 @@ def _read_checked(source: Source, hints: Hints, folders_origin: Origin) -> Conte
         )
     if contents.origin == "recorded":
         contents = contents.with_origin(folders_origin)
+    if contents.plates:
+        contents = contents.with_notes(tuple(_plate_dropouts(contents.plates)))
     if contents.insole is None:
         return contents
     feet = {side: _laid_out(source, foot, hints) for side, foot in contents.insole.feet.items()}
@@ -181,6 +185,12 @@ def _read_by_content(source: Source, hints: Hints) -> Contents:
         lab = lab_table.read_plates(source, table) or lab_table.read_markers(source, table)
         contents = lab or contents
     return contents.with_notes(table.notes)
+
+
+def _plate_dropouts(recording: PlateRecording) -> Iterator[str]:
+    for plate in recording.plates:
+        if count := int(np.isnan(plate.vertical_n).sum()):
+            yield f"{plate.name} lacks {count:,} samples. A contact that lacks any is left out."
 
 
 def _laid_out(source: Source, foot: Foot, hints: Hints) -> Foot:

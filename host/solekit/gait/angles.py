@@ -71,6 +71,12 @@ def require_zones(recording: InsoleRecording) -> None:
             raise SolekitError(f"{recording.name} has another sensor layout than a model. {reason}")
 
 
+def peak_force_n(recording: InsoleRecording) -> float:
+    """The highest force on either foot above its lowest, which may be a preload."""
+    totals_n = (foot.total_n for foot in recording.feet.values())
+    return max(float(np.nanmax(total_n) - np.nanmin(total_n)) for total_n in totals_n)
+
+
 def _predicted(
     find_steps: Callable[..., pd.DataFrame], recording: InsoleRecording, model: "StoredModel[Any]"
 ) -> pd.DataFrame:
@@ -84,15 +90,17 @@ def _predicted(
 def _shift_by_lightness_deg(
     recording: InsoleRecording, steps: pd.DataFrame, model: "StoredModel[Any]"
 ) -> float:
-    """How far the mean angle would move if a light runner's forces were an adult's, or else 0."""
+    """How far the mean angle would move if a light runner's forces were an adult's.
+
+    It is 0 for a runner who is not light, or no lighter than some that the model was trained on.
+    """
     familiar = steps[steps["novelty"] <= 1]
     if familiar.empty:
         return 0.0
     from_s = familiar["contact_time_s"].iloc[0] - 1
     sample = cropped(recording, from_s, from_s + _SAMPLE_S)
-    peak_n = max(float(np.fmax.reduce(foot.total_n)) for foot in sample.feet.values())
-    peak_n -= familiar["baseline_n"].iloc[0]
-    if peak_n >= _LIGHT_PEAK_N:
+    peak_n = peak_force_n(sample)
+    if peak_n >= min(_LIGHT_PEAK_N, 0.85 * (model.about.lightest_peak_n or np.inf)):
         return 0.0
     gain = min(_USUAL_PEAK_N / peak_n, _LARGEST_GAIN)
     feet = {side: replace(foot, force_n=foot.force_n * gain) for side, foot in sample.feet.items()}

@@ -84,7 +84,9 @@ def measure_plate_steps(recording: PlateRecording) -> pd.DataFrame:
     one_zone = built_in_layout("one-zone")
     as_feet = [Foot(recording.time_s, p.vertical_n[:, None], one_zone) for p in recording.plates]
     loads = _loads([(foot, steps[found["plate"] == index]) for index, foot in enumerate(as_feet)])
-    return _measured(steps, loads, [])
+    longer_than_s = 1.5 / recording.rate_hz  # any missing sample loses the contact that it is in
+    dropouts_s = [gaps(f.time_s, f.total_n, longer_than_s=longer_than_s) for f in as_feet]
+    return _measured(steps, loads, dropouts_s)
 
 
 def summarise(steps: pd.DataFrame) -> dict[str, Any]:

@@ -180,7 +180,8 @@ def _add_plates(findings: Findings, recording: PlateRecording) -> None:
     findings["plates"] = []
     for plate in recording.plates:
         vertical_n = zeroed(plate).vertical_n
-        offset_n = float(np.nanmedian(plate.vertical_n - vertical_n))
+        known = ~np.isnan(vertical_n)
+        offset_n = float((plate.vertical_n - vertical_n)[known].mean()) if known.any() else 0.0
         findings["channels"].append(plate.name)
         findings["plates"].append(
             {
@@ -189,7 +190,7 @@ def _add_plates(findings: Findings, recording: PlateRecording) -> None:
                 "frames": len(recording.time_s),
                 "up": "xyz"[plate.up_axis],
                 "offset_n": round(offset_n, 1),
-                "peak_force_n": round(float(np.nanmax(vertical_n)), 1),
+                "peak_force_n": round(float(vertical_n[known].max(initial=0)), 1),
                 "contacts": len(contacts(recording.time_s, vertical_n).dropna()),
                 "has_centre_of_pressure": plate.moment_nmm is not None,
             }

@@ -41,6 +41,8 @@ def draw(contents: Contents, path: str | Path, *, inputs: Iterable[object], forc
         panel(axes)
         axes.spines[["top", "right"]].set_visible(False)
         axes.margins(x=0)
+    if contents.origin != "recorded":
+        figure.suptitle(f"From {contents.origin} sensors")
     rows[-1].set_xlabel("Row" if columns else "Time (s)")
     with result as scratch:
         figure.savefig(scratch, dpi=130)
@@ -63,8 +65,7 @@ def _foot(insole: InsoleRecording, side: Side, axes: Axes) -> None:
             linewidth=0,
             label="dropout",
         )
-    origin = "" if insole.origin == "recorded" else f", {insole.origin}"
-    axes.set_title(_literal(f"{insole.name}: {side} foot ({foot.layout.name}{origin})"), loc="left")
+    axes.set_title(_literal(f"{insole.name}: {side} foot ({foot.layout.name})"), loc="left")
     axes.set_ylabel("Force (N)" if insole.calibrated else "Raw counts")
     _legend(axes)
 

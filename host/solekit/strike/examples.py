@@ -10,7 +10,7 @@ import pandas as pd
 from solekit.datasets import AnyDataset, FeatureTable, read_dataset
 from solekit.errors import SolekitError
 from solekit.files.names import listed
-from solekit.gait.angles import require_zones
+from solekit.gait.angles import peak_force_n, require_zones
 from solekit.gait.detection import detect_steps
 from solekit.gait.feature_sets import feature_bounds, feature_names
 from solekit.gait.gaits import HOPPING
@@ -39,6 +39,7 @@ class Examples:
     unlabelled_steps: int
     faulty_steps: int = 0  # labelled, but left out for a dead or saturated cell, or as hops
     notes: Sequence[str] = ()
+    lightest_peak_n: float | None = None  # of any recording
 
     @property
     def hash(self) -> str:
@@ -80,12 +81,13 @@ def gather_examples(
 
     tables, copies, layout, gathered, unlabelled = [], [], None, 0, 0
     faults: list[tuple[str, str]] = []  # a reason and a recording for each step
-    notes, origin = [], dataset.origin
+    notes, peaks_n, origin = [], [], dataset.origin
     by_recording = dataset.labels.groupby("recording")
     for done, (name, labels) in enumerate(by_recording):
         progress("Finding steps", done, len(by_recording))
         recording = dataset.recording(str(name))
         require_zones(recording)
+        peaks_n.append(peak_force_n(recording))
         origin = recording.origin if origin == "recorded" else origin
         rate_hz = rate_hz or natural_rate_hz(recording)
         layout = layout or next(iter(recording.feet.values())).layout
@@ -130,6 +132,7 @@ def gather_examples(
         unlabelled_steps=unlabelled,
         faulty_steps=len(faults),
         notes=notes,
+        lightest_peak_n=round(min(peaks_n)),
     )
 
 

@@ -58,6 +58,7 @@ class AboutStrike(BaseModel):
     seed: int
     validation: Validation  # before any adaptation
     adaptations: tuple[Adaptation, ...] = ()
+    lightest_peak_n: float | None = None  # the lowest peak force of a training recording, if known
 
     @property
     def caveat(self) -> str | None:

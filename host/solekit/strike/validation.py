@@ -84,6 +84,7 @@ def fit_and_validate(plan: Plan, examples: Examples, progress: Progress) -> Trai
         layout=examples.layout,
         rate_hz=examples.rate_hz,
         origin=examples.origin,
+        lightest_peak_n=examples.lightest_peak_n,
         data_hash=examples.hash,
         seed=plan.augmentation.seed,
         validation=Validation(

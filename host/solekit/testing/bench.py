@@ -50,7 +50,7 @@ class FlashedBoard:
             self.flash(backend=self._came_with[1])
 
     def replay(self, recording: Recording) -> pd.DataFrame:
-        """The board's steps and angles for a recording, as `predict_steps` gives the host's."""
+        """The board's steps and angles for a recording, as `firmware_angles` gives the host's."""
         recording = recording if isinstance(recording, InsoleRecording) else read_insole(recording)
         require_zones(recording)
         with self.connect() as board:

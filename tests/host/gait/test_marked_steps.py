@@ -201,6 +201,12 @@ def test_a_light_runners_angles_are_flagged_but_a_boards_are_as_they_were(cases)
     assert on_board["unfamiliar"].mean() < 0.5
 
 
+def test_a_model_that_was_trained_on_light_runners_does_not_flag_them(cases):
+    starter = starter_model()
+    model = replace(starter, about=starter.about.model_copy(update={"lightest_peak_n": 600}))
+    assert predict_steps(cases / "steps/light_runner.csv", model)["unfamiliar"].mean() < 0.5
+
+
 def test_contact_times_use_the_full_rate():
     left, right = (strides(stance_s=stance_s, rate_hz=200).feet for stance_s in (0.252, 0.248))
     recording = InsoleRecording("run", 200, {"left": left["left"], "right": right["right"]})

@@ -108,3 +108,14 @@ def test_a_treadmills_file_gives_the_labelled_contacts(shared_data):
     )
     with pytest.raises(SolekitError, match="It holds markers"):
         run("steps", running / "raw/RBDS021static.txt.gz")
+
+
+def test_a_plates_missing_sample_loses_one_step_and_does_not_halve_the_cadence(tmp_path):
+    feet = lose(strides(), "left", 1.3, 1.301).feet
+    total_n = feet["left"].total_n + feet["right"].total_n
+    table = pd.DataFrame({"time_s": feet["left"].time_s, "Fx": 0, "Fy": 0, "Fz": total_n})
+    table.to_csv(tmp_path / "belt.csv", index=False)
+    found = run_json("steps", tmp_path / "belt.csv")
+    cadences = {step["cadence_steps_per_min"] for step in found["rows"]}
+    assert (found["steps"], cadences) == (19, {171.43, None})
+    assert "lacks 1 samples" in found["notes"][0]
