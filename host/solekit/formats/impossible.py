@@ -20,7 +20,7 @@ def without_impossible(source: Source, recording: InsoleRecording) -> InsoleReco
     for side, foot in recording.feet.items():
         force_n = foot.force_n
         lowest_n, highest_n = np.fmin.reduce(force_n, None), np.fmax.reduce(force_n, None)
-        wrong = _one_negative_code(force_n, lowest_n) if lowest_n <= -1 else np.False_
+        wrong = _one_negative_code(force_n, lowest_n) if lowest_n <= -1 else np.array([[False]])
         if recording.calibrated and lowest_n < -_DEEPEST_DIP_N:
             wrong = wrong | _too_low(force_n)
         if recording.calibrated and highest_n > _HIGHEST_N:

@@ -90,8 +90,10 @@ def read(source: Source, table: NumberTable, hints: Hints) -> Contents:
     contents = insole_contents(
         source, "csv", len(table.lines), table.rate_hz, feet, channels=channels, calibrated=not raw
     )
-    marked = (_MARKS[mark] for name, mark in marks.items() if (table.columns[name] == 1).any())
-    return contents.with_origin(next(marked, "recorded"))
+    for name, mark in marks.items():
+        if (table.columns[name] == 1).any():
+            return contents.with_origin(_MARKS[mark])
+    return contents
 
 
 def write_insole(path: str | Path, recording: InsoleRecording, *, force: bool = False) -> None:

@@ -15,7 +15,7 @@ _SLOW_RATE_HZ = 45
 _MOVING_WINDOW_S = 1.0
 _ENOUGH_SAMPLES = 30_000  # to tell which way they go
 _FULL_SCALES = (3.3, 5.0, 255, 1023, 4095, 32_767, 65_535)  # volts, and converters' counts
-_RUNNING, _WALKING = (0.75, 0.6), (0.95, 0.38)  # a stride in seconds, and its share in the air
+_STRIDES_S, _SHARES_IN_AIR = (0.75, 0.95), (0.6, 0.38)  # of running, and of walking
 
 
 def on_nominal_scale(recording: InsoleRecording) -> InsoleRecording:
@@ -78,7 +78,7 @@ def _swing_vote(level: Floats, rate_hz: float) -> float:
     if len(rises) < 2:
         return 0.0
     stride_s = np.median(np.diff(rises)) / rate_hz
-    in_air = np.interp(stride_s, *zip(_RUNNING, _WALKING, strict=True))
+    in_air = np.interp(stride_s, _STRIDES_S, _SHARES_IN_AIR)
     closer_at_top = abs(np.mean(level < 0.2) - in_air) - abs(np.mean(level > 0.8) - in_air)
     return float(np.clip(closer_at_top / 0.15, -1, 1))
 

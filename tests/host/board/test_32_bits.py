@@ -19,7 +19,8 @@ from solekit.board.profile import load_profile
 from solekit.board.replay import replay_steps
 from solekit.board.virtual_runner import VirtualRunner
 from solekit.formats import read_insole
-from solekit.strike import predict_steps, starter_model
+from solekit.gait.angles import firmware_angles
+from solekit.strike import starter_model
 from solekit.strike.training import train
 from solekit_device import messages
 
@@ -79,7 +80,7 @@ def test_steps_and_features_are_the_hosts_bits(
         board.frames.expect(messages.STATUS, timeout_s=60)
         for each in (recording, strained(recording)):
             on_board = replay_steps(board, each, manifest["models"]["strike"])
-            steps, mismatched, _ = compare_steps(predict_steps(each, model), on_board)
+            steps, mismatched, _ = compare_steps(firmware_angles(each, model), on_board)
             assert steps > 70
             assert mismatched == 0
 

@@ -60,8 +60,9 @@ def seconds_from_start(source: Source, text: pd.Series, dates: pd.Series | None)
     """
     if _ISO_TIME.match(str(text.iloc[0])):  # pandas reads these ten times as fast
         instants = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")
-        if instants.notna().all():
-            return (instants - instants.iloc[0]).dt.total_seconds().to_numpy().round(6)
+        seconds = np.asarray((instants - instants.iloc[0]).dt.total_seconds(), np.float64)
+        if (np.diff(seconds) > -_DAY_S / 2).all():  # some loggers keep their first date at midnight
+            return seconds.round(6)
     parts = text.str.strip().str.extract(f"^{CLOCK_TIME.pattern}$", re.IGNORECASE)
     if parts["first"].isna().any():
         line = min(text.index[parts["first"].isna()])
@@ -105,7 +106,7 @@ def _days_from_start(source: Source, dates: pd.Series) -> Floats:
         if not parsed.isna().any() and len(distinct) <= _MOST_DATES:
             readings.append((parsed - parsed[0]).days.to_numpy(float))
     if not readings:
-        line = int(dates.index[which.argmax()])
+        line = int(dates.index[int(which.argmax())])
         raise source.error(
             f"its dates, such as '{dates[line]}', are not those of a few days in a row.",
             "Write them as 2025-03-20.",
