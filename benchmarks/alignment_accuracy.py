@@ -18,7 +18,8 @@ FRESH_SEEDS = (101, 102, 103, 104, 105)
 def results_of(seed: int) -> pd.DataFrame:
     with TemporaryDirectory() as folder:
         simulate_lab(folder, seed=seed)
-        return compare(folder, methods="rigid,mfnn3,affine,auto").results.assign(seed=seed)
+        comparison = compare(folder, methods="rigid,mfnn3,affine,auto", paper_split=True)
+        return comparison.results.assign(seed=seed)
 
 
 def main() -> None:

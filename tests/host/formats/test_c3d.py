@@ -88,7 +88,7 @@ def test_ezc3d_reads_those_files_alike(tmp_path, kind):
 
 
 def test_kistlers_correction_moves_the_cop_as_in_ezc3d(tmp_path):
-    type_9281e = [  # Kistler's coefficients, as quoted in ezc3d's issue 253
+    type_9281e = [  # Kistler's coefficients, as quoted at github.com/pyomeca/ezc3d/issues/253
         [1.1604e-14, -8.39091e-10, -1.44293e-6, -2.85927e-10, 2.05575e-5, -0.113525],
         [1.27251e-14, -3.13238e-10, -3.33888e-6, -6.49641e-10, 1.53937e-5, 1.12624e-1],
     ]
