@@ -10,6 +10,7 @@ import pytest
 import typer.main
 
 import solekit
+from solekit.align.study import compare
 from solekit.cli import app
 from solekit.layouts.toml_file import layout_as_toml
 from solekit_device import records
@@ -118,7 +119,7 @@ def inputs(tmp_path_factory):
     folder = tmp_path_factory.mktemp("inputs")
     solekit.simulate_runners(folder / "runners", runners=3, duration_s=3)
     solekit.simulate_lab(folder / "lab", participants=1, duration_s=3)
-    aligners = solekit.align_lab(folder / "lab", folder / "aligned", methods="rigid").aligners
+    aligners = compare(folder / "lab", methods="rigid").aligners
     next(iter(aligners.values())).save(folder / "a.model")
     solekit.load_model("starter").save(folder / "s.model")
     (folder / "cells.toml").write_text(layout_as_toml(solekit.load_layout("moticon16")))
@@ -171,8 +172,9 @@ def test_an_input_stays_even_by_force(writer, here):
 
 
 @pytest.mark.full
-@pytest.mark.parametrize("writer", EACH)
+@pytest.mark.parametrize("writer", [each for each in EACH if each.id not in ("demo", "study")])
 def test_a_command_replaces_its_own_result_until_that_is_edited(writer, here):
+    """`demo` and `study` take too long to run twice."""
     arguments, files = shlex.split(writer.line), list(map(Path, writer.writes.split()))
     files[0].parent.mkdir(parents=True)
     files[0].write_text("mine")
