@@ -151,7 +151,8 @@ def report_runs(
         *step_notes(steps),
     ]
     if len(summary) > 1 and len(faulty := summary[summary["faulty_steps"] > 0]):
-        caveats.append(f"The faults are in {listed(faulty['runner'] + ' ' + faulty['phase'])}.")
+        phases = faulty["runner"] + " (" + faulty["phase"] + ")"
+        caveats.append(f"The faults are in {listed(phases)}.")
     report = RunReport(
         summary,
         headlines(steps, summary),

@@ -49,9 +49,8 @@ def summarise_phases(steps: pd.DataFrame) -> pd.DataFrame:
         for (runner, phase), own in steps.groupby(["runner", "phase"], sort=False)
     ]
     table = pd.DataFrame(rows)
-    first_deg = table.groupby("runner")["fsa_deg"].transform("first")
     after_sd = list(table.columns).index("fsa_sd_deg") + 1
-    table.insert(after_sd, "fsa_change_deg", table["fsa_deg"] - first_deg)
+    table.insert(after_sd, "fsa_change_deg", _change_deg(table))
     return table.round(4)
 
 
@@ -83,6 +82,22 @@ def summarise(steps: pd.DataFrame) -> dict[str, Any]:
         "faulty_steps": int((steps["fault"] != "").sum()),
         "caveat": " ".join(filter(None, steps["caveat"].unique())),
     }
+
+
+def _change_deg(phases: pd.DataFrame) -> pd.Series:
+    """From each runner's first phase that has an angle.
+
+    Where a fault has taken one foot's steps, the feet are compared one by one. Otherwise their
+    difference would pass for a change.
+    """
+    feet = [f"{side}_fsa_deg" for side in SIDES]
+    phases = phases.assign(uneven=(phases["faulty_steps"] > 0) | phases[feet].isna().any(axis=1))
+    measured = phases.dropna(subset="fsa_deg")
+    first = measured.drop_duplicates("runner").set_index("runner").loc[measured["runner"]]
+    first = first.set_axis(measured.index)
+    by_foot_deg = (measured[feet] - first[feet]).mean(axis=1)
+    overall_deg = measured["fsa_deg"] - first["fsa_deg"]
+    return overall_deg.mask(measured["uneven"] | first["uneven"], by_foot_deg)
 
 
 def _spellings(labels: Iterable[str]) -> dict[str, str]:

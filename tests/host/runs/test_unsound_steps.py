@@ -52,6 +52,13 @@ def test_a_faulty_foot_is_left_out_with_a_note(form, run, tmp_path):
     assert "left steps have a fault (dead cell heel)" in report.html()
 
 
+def test_losing_a_foot_is_no_change_of_angle(run):
+    phases = [replace(run, name="before"), replace(with_dead_left_heel(run), name="after")]
+    summary = solekit.report(phases, runner="R01").summary
+    assert abs(summary["fsa_deg"].diff().iloc[1]) > 0.1
+    assert summary["fsa_change_deg"].tolist() == [0, 0]
+
+
 def test_hops_that_a_board_judged_are_left_out(tmp_path):
     log = parse_log((write_log(tmp_path, steps_at([5] * 40)) / "board.log").read_bytes(), "log")
     times_s = log.steps["contact_time_s"]
