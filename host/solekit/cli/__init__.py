@@ -21,7 +21,8 @@ COMMAND_MODULES = (
     "study",
     "alignment",
     "simulate",
-    "board",
+    "flashing",
+    "wearing",
     "live",
     "report",
 )

@@ -5,8 +5,16 @@ from typing import Annotated
 
 import typer
 
-from solekit.cli.lab import DriftOption, OffsetOption, TriggerOption, arguments_of, sync_text
-from solekit.cli.output import ForceFlag, JsonFlag, SeedOption, progress_bar, show, tell
+from solekit.cli.lab import DriftOption, OffsetOption, TriggerOption, sync_text
+from solekit.cli.output import (
+    ForceFlag,
+    JsonFlag,
+    SeedOption,
+    arguments_of,
+    progress_bar,
+    show,
+    tell,
+)
 from solekit.cli.reading_options import (
     ColumnsOption,
     FromOption,

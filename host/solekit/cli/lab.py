@@ -2,11 +2,11 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from solekit.cli.output import ForceFlag, JsonFlag, progress_bar, show
+from solekit.cli.output import ForceFlag, JsonFlag, arguments_of, progress_bar, show
 from solekit.cli.reading_options import ColumnsOption, LayoutOption, RateOption
 
 if TYPE_CHECKING:
@@ -170,11 +170,6 @@ def label(
         f"steps. {table} has each trial's quality.",
     ]
     show(result, "\n".join(lines), as_json=as_json)
-
-
-def arguments_of(context: typer.Context) -> dict[str, Any]:
-    """A command's arguments, which have the names of its function's parameters."""
-    return {name: value for name, value in context.params.items() if name != "as_json"}
 
 
 def sync_text(found: "Sync") -> str:

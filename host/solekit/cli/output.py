@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -19,6 +19,11 @@ ForceFlag = Annotated[
     typer.Option("--force", help="Replace files that solekit did not write, or that were edited."),
 ]
 SeedOption = Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Seed of every random choice.")]
+
+
+def arguments_of(context: typer.Context) -> dict[str, Any]:
+    """A command's arguments, which have the names of its function's parameters."""
+    return {name: value for name, value in context.params.items() if name != "as_json"}
 
 
 def show(result: Mapping[str, object], text: str, *, as_json: bool) -> None:

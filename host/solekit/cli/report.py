@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from solekit.cli.output import ForceFlag, JsonFlag, progress_bar, show
+from solekit.cli.output import ForceFlag, JsonFlag, arguments_of, progress_bar, show
 from solekit.cli.reading_options import ColumnsOption, LayoutOption, RateOption
 from solekit.cli.run_options import AbsoluteFlag, BandOption, BaselineOption, ModelOption
 
@@ -15,7 +15,8 @@ commands = typer.Typer()
 
 @commands.command()
 def report(
-    runs: Annotated[
+    context: typer.Context,
+    sources: Annotated[
         list[Path],
         typer.Argument(help="Recordings, logs, folders of downloaded logs, or recorded steps."),
     ],
@@ -42,20 +43,7 @@ def report(
     from solekit.runs.report import report_paths, report_runs
 
     with progress_bar() as progress:
-        made = report_runs(
-            runs,
-            output,
-            model=model,
-            band=band,
-            absolute=absolute,
-            baseline_steps=baseline_steps,
-            runner=runner,
-            layout=layout,
-            columns=columns,
-            rate_hz=rate_hz,
-            force=force,
-            progress=progress,
-        )
+        made = report_runs(**arguments_of(context), progress=progress)
     page, table = report_paths(output)
     result = {
         "report": str(page),

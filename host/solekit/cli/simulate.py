@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from solekit.cli.output import ForceFlag, JsonFlag, SeedOption, progress_bar, show
+from solekit.cli.output import ForceFlag, JsonFlag, SeedOption, arguments_of, progress_bar, show
 
 simulate = typer.Typer(
     help="Write simulated recordings with known truth.\n\nExample: solekit simulate run -o runs",
@@ -20,7 +20,8 @@ LayoutName = Annotated[str, typer.Option(help="The insole: a built-in layout, or
 
 @simulate.command()
 def run(
-    output: Folder,
+    context: typer.Context,
+    folder: Folder,
     seed: SeedOption = 0,
     runners: Annotated[int, typer.Option(min=1, max=1000, help="How many runners.")] = 30,
     duration_s: Annotated[float, typer.Option(min=2, max=600, help="Of each recording.")] = 8,
@@ -36,30 +37,22 @@ def run(
     from solekit.simulation.running import simulate_runners
 
     with progress_bar() as progress:
-        labels = simulate_runners(
-            output,
-            seed=seed,
-            runners=runners,
-            duration_s=duration_s,
-            rate_hz=rate_hz,
-            layout=layout,
-            force=force,
-            progress=progress,
-        )
+        labels = simulate_runners(**arguments_of(context), progress=progress)
     result = {
-        "dataset": str(output),
+        "dataset": str(folder),
         "origin": "simulated",
         "runners": runners,
         "recordings": labels["recording"].nunique(),
         "steps": len(labels),
     }
-    text = f"Wrote {len(labels)} simulated steps of {runners} runners to {output}."
+    text = f"Wrote {len(labels)} simulated steps of {runners} runners to {folder}."
     show(result, text, as_json=as_json)
 
 
 @simulate.command()
 def lab(
-    output: Folder,
+    context: typer.Context,
+    folder: Folder,
     seed: SeedOption = 0,
     participants: Annotated[int, typer.Option(min=1, max=200, help="How many people.")] = 10,
     duration_s: Annotated[float, typer.Option(min=3, max=300, help="Of each trial.")] = 15,
@@ -77,18 +70,7 @@ def lab(
     from solekit.simulation.lab import simulate_lab
 
     with progress_bar() as progress:
-        trials = simulate_lab(
-            output,
-            seed=seed,
-            participants=participants,
-            duration_s=duration_s,
-            layout=layout,
-            deformation=deformation,
-            noise=noise,
-            trigger=trigger,
-            force=force,
-            progress=progress,
-        )
-    result = {"lab": str(output), "origin": "simulated", "participants": participants}
-    text = f"Wrote {trials} simulated trials to {output}. Next: solekit align {output} -o aligned"
+        trials = simulate_lab(**arguments_of(context), progress=progress)
+    result = {"lab": str(folder), "origin": "simulated", "participants": participants}
+    text = f"Wrote {trials} simulated trials to {folder}. Next: solekit align {folder} -o aligned"
     show({**result, "trials": trials}, text, as_json=as_json)

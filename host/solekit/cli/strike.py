@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from solekit.cli.output import ForceFlag, JsonFlag, SeedOption, progress_bar, show
+from solekit.cli.output import ForceFlag, JsonFlag, SeedOption, arguments_of, progress_bar, show
 from solekit.cli.reading_options import ColumnsOption, LayoutOption, RateOption
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ OutputOption = Annotated[Path, typer.Option("--output", "-o", help="The model fi
 
 @commands.command()
 def train(
+    context: typer.Context,
     dataset: DatasetArgument,
     output: OutputOption,
     model: Annotated[
@@ -71,23 +72,7 @@ def train(
     from solekit.strike import training
 
     with progress_bar() as progress:
-        trained = training.train(
-            dataset,
-            output,
-            report=report,
-            model=model,
-            features=features,
-            augment=augment,
-            early=early,
-            max_bytes=max_bytes,
-            distil=distil,
-            seed=seed,
-            layout=layout,
-            columns=columns,
-            rate_hz=rate_hz,
-            force=force,
-            progress=progress,
-        )
+        trained = training.train(**arguments_of(context), progress=progress)
     about = trained.model.about
     result = {
         **about.validation.model_dump(),
@@ -107,6 +92,7 @@ def train(
 
 @commands.command()
 def evaluate(
+    context: typer.Context,
     model: ModelArgument,
     dataset: DatasetArgument,
     layout: LayoutOption = None,
@@ -121,9 +107,7 @@ def evaluate(
     from solekit.strike import evaluation
 
     with progress_bar() as progress:
-        found = evaluation.evaluate(
-            model, dataset, layout=layout, columns=columns, rate_hz=rate_hz, progress=progress
-        )
+        found = evaluation.evaluate(**arguments_of(context), progress=progress)
     lines = [found.examples.describe(), f"RMSE {found.score.rmse_deg:.2f} deg"]
     lines += _score_lines(found.score) + found.notes
     result = {
@@ -138,6 +122,7 @@ def evaluate(
 
 @commands.command()
 def adapt(
+    context: typer.Context,
     model: ModelArgument,
     dataset: DatasetArgument,
     output: OutputOption,
@@ -154,16 +139,7 @@ def adapt(
     from solekit.strike import adaptation
 
     with progress_bar() as progress:
-        adapted = adaptation.adapt(
-            model,
-            dataset,
-            output,
-            layout=layout,
-            columns=columns,
-            rate_hz=rate_hz,
-            force=force,
-            progress=progress,
-        )
+        adapted = adaptation.adapt(**arguments_of(context), progress=progress)
     latest, caveat = adapted.about.adaptations[-1], adapted.about.caveat
     lines = [
         f"{latest.steps:,} steps, from {latest.origin} insoles. RMSE {latest.rmse_before_deg:.2f} "
