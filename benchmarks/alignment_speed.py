@@ -72,7 +72,9 @@ def main() -> None:
         simulate_lab(ten, seed=SEED)
         simulate_lab(one, seed=SEED, participants=1)
         time_command("One participant, by default", one, "-o", output)
-        time_command("The paper's whole protocol", ten, "-o", output, "--method", "paper")
+        time_command(
+            "The paper's whole protocol", ten, "-o", output, "--method", "paper", "--paper-split"
+        )
 
         lab = read_lab(ten)
         feet = [prepare(lab, person)[0][0] for person in lab.participants[:4]]

@@ -55,7 +55,7 @@ def try_lab(folder: Path, counts: Counter[tuple[str, bool]], errors_s: list[floa
             if own and track.sync and not lab.started_together:
                 truth = pd.read_csv(folder / "truth" / f"{person.name}_{insole.name}.csv")
                 true_s = insole.feet["left"].time_s[truth["insole_frame"].iloc[0]]
-                errors_s.append(abs(track.sync.offset_s - true_s))
+                errors_s.append(abs(track.sync.offset_s - float(true_s)))
 
 
 def main() -> None:

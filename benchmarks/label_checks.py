@@ -64,8 +64,8 @@ def outcome(side: Side, foot: FootTrack, steps: pd.DataFrame, late_s: float) -> 
     return {
         "refused": 0,
         "lag_ms": 1000 * lags["lag_s"].median(),
-        "error": np.nanmean((angle_deg - foot.angle_deg(lab_s - late_s)) ** 2),
-        "added": np.nanmean(lag_deg**2) + standing_deg**2,
+        "error": float(np.nanmean((angle_deg - foot.angle_deg(lab_s - late_s)) ** 2)),
+        "added": float(np.nanmean(lag_deg**2)) + standing_deg**2,
         "dropped": (lags["mistimed"] | lags["stray"]).sum(),
     }
 

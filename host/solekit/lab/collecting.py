@@ -4,10 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 from tempfile import gettempdir
+from unicodedata import normalize
 
 import pandas as pd
 from filelock import FileLock
@@ -86,7 +88,7 @@ class Additions:
         )
         self._files: dict[str, list[Path]] = defaultdict(list)
         for file in sorted((folder / "recordings").glob("[!.]*")):
-            self._files[recording_name(file).casefold()].append(file)
+            self._files[normalize("NFC", recording_name(file)).casefold()].append(file)
         self._earlier = _by_recording(self._labels, self._files)
         self._earlier_quality = _by_recording(self._quality, self._files)
         self._outdated: set[Row] = set()
@@ -102,7 +104,8 @@ class Additions:
         quality: Mapping[str, object] | None = None,
     ) -> None:
         """Add a trial, or raise `SolekitError` and change nothing."""
-        name, runner = recording.name, runner.strip()
+        name, runner = (normalize("NFC", text) for text in (recording.name, runner.strip()))
+        recording = replace(recording, name=name)
         if not runner:
             raise SolekitError("The runner needs a name.", "Give one with `runner`.")
         if not _FILE_NAME.fullmatch(name):

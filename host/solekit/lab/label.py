@@ -108,6 +108,8 @@ def label(
             problem = f"`{next(iter(own))}` is for one trial, and {source} is a whole lab."
             raise SolekitError(problem, "Leave it out: lab.toml says this for each trial.")
         jobs = [replace(job, **shared) for job in jobs_of_lab(source)]
+        # A trial's own offset overrides its lab's trigger.
+        jobs = [job if job.offset_s is None else replace(job, trigger=None) for job in jobs]
         return _collect(jobs, _attempts(jobs, progress), output, force)
 
     if missing := [f"`{key}`" for key in ("markers", "standing", "runner") if key not in own]:

@@ -113,8 +113,6 @@ class Job:
         )
         plates = trial.plates if self.plates else if_stood_on(trial.plates)
         trial = replace(trial, plates=None if self.no_plates else plates)
-        if self.plate_delay_s and trial.plates is None and self.task is None:
-            raise SolekitError("No plate times this trial.", "Leave out `plate_delay_s`.")
         sync = self._sync(trial)
         labelled = label_trial(
             trial.markers,
@@ -166,8 +164,7 @@ class Job:
             trial.plates or trial.markers,
             offset_s=self.offset_s,
             drift_ppm=self.drift_ppm,
-            # A trial's own offset overrides its lab's trigger.
-            trigger=None if self.task and self.offset_s is not None else self.trigger,
+            trigger=self.trigger,
             marker_names=self._marker_names,
             up=self.up,
         )

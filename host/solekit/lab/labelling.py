@@ -9,12 +9,9 @@ import numpy as np
 import pandas as pd
 
 from solekit.errors import SolekitError
-from solekit.gait.contacts import zeroed_plates
-from solekit.gait.detection import detect_steps
-from solekit.gait.gaits import HOPPING
 from solekit.gait.notes import recording_notes
 from solekit.lab.foot_track import FootTrack, track_foot
-from solekit.lab.footfalls import BOTH_FEET, GROUNDED_MM, HIDDEN, NO_FOOT, footfalls
+from solekit.lab.footfalls import HIDDEN
 from solekit.lab.label_checks import (
     check_heel_and_toes,
     check_standing,
@@ -22,32 +19,25 @@ from solekit.lab.label_checks import (
     standing_doubt_deg,
     touchdown_lags,
 )
+from solekit.lab.label_contacts import find_contacts, flag, flag_unconfirmed
 from solekit.lab.markers import MarkerNames, find_feet, named_as_in
 from solekit.lab.sync.clocks import Sync
 from solekit.lab.trial import InsoleOrPath, MarkersOrPath, PlatesOrPath, as_markers, read_trial
 from solekit.lab.vertical import find_up
-from solekit.lab.virtual_insole import virtual_insole
-from solekit.layouts import Layout, load_layout
-from solekit.recordings import InsoleRecording, MarkerRecording, PlateRecording, Side
-from solekit.signals import nearest, sampled_at
-
-SAME_STEP_S = 0.04
+from solekit.layouts import Layout
+from solekit.recordings import InsoleRecording, MarkerRecording, Side
+from solekit.signals import sampled_at
 
 # What the uncertainty assumes, each as one standard deviation.
 MARKER_ERROR_MM = 0.5
 REPAIR_ERROR_DEG = 0.5
-INSOLE_CONTACT_S = 0.003  # an insole against a plate, apart from its sampling
 
 _PAUSE_STANCES = 2.5  # times the trial's median stance
-_RUNNING_STANCE_S = 0.4  # at most. In so short a contact, only one foot is down
 _NOTED_DOUBT_DEG = 1.0
 
-# Why a contact gets no label. Its `flaw` is one of these, one of `footfalls`, or empty.
+# Flaws, besides those that `find_contacts` gives.
 _PAUSE = "the foot stays down, as in a stamp or a pause"
-_IN_AIR = "the markers show the foot in the air"
 _NO_TOUCHDOWN = "the markers show no touchdown at that time"
-_UNMATCHED = "the insole has no whole step there"
-_HOP = "it is a hop on both feet"
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,10 +93,10 @@ def label_trial(
         )
     sync = sync or Sync(0.0)
     feet = _tracks(markers, as_markers(standing), marker_names, up)
-    insole, steps, device, timing_s = _contacts(markers, plates, insole, sync, feet, layout)
+    insole, steps, device, timing_s = find_contacts(markers, plates, insole, sync, feet, layout)
 
     stance_s = steps["stance_duration_s"]
-    _flag(steps, stance_s > _PAUSE_STANCES * stance_s.median(), _PAUSE)
+    flag(steps, stance_s > _PAUSE_STANCES * stance_s.median(), _PAUSE)
     steps["contact_time_s"] = sync.to_insole(steps["lab_s"].to_numpy())
     steps = steps.assign(fsa_deg=np.nan, fsa_uncertainty_deg=np.nan, repaired=False, lag_s=np.nan)
     notes = recording_notes(insole) if insole.origin != "virtual" else []
@@ -116,7 +106,7 @@ def label_trial(
             steps.loc[own.index, measured.columns] = measured
             notes += found
     if device == "plate":
-        _flag_unconfirmed(steps, insole)
+        flag_unconfirmed(steps, insole)
 
     skipped = Counter(steps["flaw"])
     if not skipped.pop("", 0):
@@ -156,79 +146,6 @@ def _tracks(
     return {side: track for side, track in tracks.items() if track}
 
 
-def _contacts(
-    markers: MarkerRecording,
-    plates: PlateRecording | None,
-    insole: InsoleRecording | None,
-    sync: Sync,
-    feet: Mapping[Side, FootTrack],
-    layout: Layout | str | Path,
-) -> tuple[InsoleRecording, pd.DataFrame, str, float]:
-    """The insole, the contacts on the lab's clock, what timed them, and how exactly in seconds."""
-    if plates:
-        plates = zeroed_plates(plates)
-        found = _plate_contacts(plates, feet)
-        steps = found.dropna(subset=["start_s", "end_s"]).rename(columns={"start_s": "lab_s"})
-        # If no step has a plate to itself, as in walking on one belt, an insole must time them.
-        if insole is None or (steps["flaw"] == "").any():
-            insole = insole or virtual_insole(markers, plates, found, feet, load_layout(layout))
-            steps["stance_duration_s"] = steps["end_s"] - steps["lab_s"]
-            return insole, steps, "plate", 1 / plates.rate_hz / 12**0.5
-    if insole is None:
-        raise SolekitError("Markers alone give no forces.", "Give an insole's file, or `plates`.")
-    errors_s = [1 / insole.rate_hz / 12**0.5, INSOLE_CONTACT_S, sync.uncertainty_s or 0]
-    return insole, _insole_contacts(insole, sync, feet), "insole", float(np.linalg.norm(errors_s))
-
-
-def _plate_contacts(plates: PlateRecording, feet: Mapping[Side, FootTrack]) -> pd.DataFrame:
-    """The `footfalls`, if the markers bear them out."""
-    up_axis = int(np.abs(next(iter(feet.values())).up).argmax())
-    # Forces alone may be in a plate's own axes. They only give times, so that does no harm.
-    for plate in (plate for plate in plates.plates if plate.moment_nmm is not None):
-        if plate.up_axis != up_axis:
-            raise SolekitError(
-                f"{'xyz'[plate.up_axis]} is up for the plates, but not for the markers.",
-                "Export both in the same axes.",
-            )
-    found = footfalls(plates, feet)
-    whole = found[found["flaw"] != HIDDEN].dropna(subset=["start_s", "end_s"])
-    running = whole["end_s"] - whole["start_s"] < _RUNNING_STANCE_S
-    unexplained = (whole["flaw"] == NO_FOOT) | ((whole["flaw"] == BOTH_FEET) & running)
-    if unexplained.sum() > (0.5 if len(feet) == 2 else 0.75) * len(whole):
-        raise SolekitError(
-            f"In {unexplained.sum()} of {len(whole)} contacts in {plates.name}, the force is not "
-            "under a foot.",
-            "Check that plates and markers are of one trial, on one clock and in one frame. If "
-            "the plate's signal is delayed, give `plate_delay_s`.",
-        )
-    return found
-
-
-def _insole_contacts(
-    insole: InsoleRecording, sync: Sync, feet: Mapping[Side, FootTrack]
-) -> pd.DataFrame:
-    """The insole's contacts on the lab's clock, if the markers bear them out."""
-    steps = detect_steps(insole)
-    steps = steps.assign(lab_s=sync.to_lab(steps["contact_time_s"].to_numpy()))
-    steps["flaw"] = _insole_flaws(steps).mask(steps["quality"] == "long", _UNMATCHED)
-    steps["lift_mm"] = np.nan
-    for side, foot in feet.items():
-        own = steps["side"] == side
-        lab_s, stance_s = (steps.loc[own, c].to_numpy() for c in ("lab_s", "stance_duration_s"))
-        parts_s = lab_s[:, None] + stance_s[:, None] * np.array([0, 0.3, 0.6])
-        steps.loc[own, "lift_mm"] = foot.lift_mm(parts_s).max(axis=1, initial=0)
-    steps.loc[steps["flaw"] != "", "lift_mm"] = np.nan
-    in_air = steps["lift_mm"] > GROUNDED_MM
-    if in_air.sum() > 0.25 * steps["lift_mm"].count():
-        raise SolekitError(
-            f"In {in_air.sum()} of {steps['lift_mm'].count()} contacts of {insole.name}, the "
-            "markers show that foot in the air.",
-            "Check the offset, and that left and right are not swapped.",
-        )
-    _flag(steps, in_air, _IN_AIR)
-    return steps
-
-
 def _measured(
     side: Side, foot: FootTrack, steps: pd.DataFrame, device: str, timing_s: float
 ) -> tuple[pd.DataFrame, list[str]]:
@@ -257,8 +174,8 @@ def _measured(
         repaired=repaired,
         lag_s=lags["lag_s"],
     )
-    _flag(measured, np.isnan(angle_deg + uncertainty_deg), HIDDEN)
-    _flag(measured, lags["mistimed"] | lags["stray"], _NO_TOUCHDOWN)
+    flag(measured, np.isnan(angle_deg + uncertainty_deg), HIDDEN)
+    flag(measured, lags["mistimed"] | lags["stray"], _NO_TOUCHDOWN)
 
     notes = []
     if np.sqrt(np.mean(lag_deg**2)) > _NOTED_DOUBT_DEG:
@@ -269,41 +186,3 @@ def _measured(
     if standing_deg > _NOTED_DOUBT_DEG:
         notes.append(f"The {side} foot lies differently in stance and in the standing trial.")
     return measured, notes
-
-
-def _flag_unconfirmed(steps: pd.DataFrame, insole: InsoleRecording) -> None:
-    """Give a flaw to each of the plates' steps that the same foot's insole does not show whole."""
-    detected = detect_steps(insole)
-    expected = agreeing = 0
-    flaws = pd.Series(_UNMATCHED, steps.index, dtype=object)
-    for side, foot in insole.feet.items():
-        own = (steps["side"] == side) & (steps["flaw"] == "")
-        own &= steps["contact_time_s"].between(foot.time_s[0], foot.time_s[-1])
-        expected += own.sum()
-        if len(candidates := detected[detected["side"] == side]):
-            times_s = steps.loc[own, "contact_time_s"].to_numpy()
-            twins = candidates.iloc[nearest(times_s, candidates["contact_time_s"].to_numpy())]
-            same = np.abs(twins["contact_time_s"].to_numpy() - times_s) <= SAME_STEP_S
-            excused = _insole_flaws(twins).to_numpy()
-            agreeing += np.sum(same | (excused != ""))
-            flaws[own] = np.where(same | (excused != ""), excused, _UNMATCHED)
-    if agreeing < 0.6 * expected:
-        raise SolekitError(
-            f"Only {agreeing} of {expected} contacts on the plates are within "
-            f"{SAME_STEP_S * 1000:g} ms of one of the same foot in {insole.name}.",
-            "Check the offset, and that left and right are not swapped.",
-        )
-    steps["flaw"] = steps["flaw"].where(steps["flaw"] != "", flaws)
-
-
-def _insole_flaws(detected: pd.DataFrame) -> pd.Series:
-    """Why each of an insole's steps cannot be learnt from, or nothing."""
-    flaws = pd.Series("", detected.index, dtype=object)
-    flaws = flaws.mask(detected["quality"] == "gap", _UNMATCHED)
-    flaws = flaws.mask(detected["gait"] == HOPPING, _HOP)
-    return flaws.mask(detected["fault"] != "", "the insole has a " + detected["fault"].astype(str))
-
-
-def _flag(steps: pd.DataFrame, which: pd.Series | np.ndarray, flaw: str) -> None:
-    """A step keeps the first flaw that it is given."""
-    steps.loc[which & (steps["flaw"] == ""), "flaw"] = flaw

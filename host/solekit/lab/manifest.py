@@ -3,11 +3,20 @@
 Users keep these files for good, so a new key needs a default that gives the old meaning.
 """
 
+import unicodedata
 from collections import Counter
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    model_validator,
+)
 
 from solekit.errors import SolekitError
 from solekit.files.toml import read_toml
@@ -17,7 +26,11 @@ from solekit.recordings import Origin, Side
 FILE_NAME = "lab.toml"
 ACTIVE_KPA = 10.0
 
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=80)]
+Name = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=80),
+    AfterValidator(lambda name: unicodedata.normalize("NFC", name)),  # as tables are read
+]
 
 
 class _Strict(BaseModel):

@@ -116,7 +116,7 @@ def test_hand_kept_tables_keep_every_byte(insole, tmp_path, encoding):
     kept = {"labels.csv": HAND_KEPT, "runners.csv": "# Club\nRunner\tShoe\nJürgen\t044\n"}
     for name, text in kept.items():
         (tmp_path / name).write_bytes(text.encode(encoding))
-    for runner, angle_deg in (("Zoë", 3.5), ("Zoë", 4.5)):
+    for runner, angle_deg in (("Zoe\u0308", 3.5), ("Zoë", 4.5)):
         add_recording(tmp_path, insole, LABELS.assign(fsa_deg=angle_deg), runner=runner)
     added = "run;Zoë;left;1,5;4,5;\r\nrun;Zoë;right;1,9;4,5;\r\n"
     assert (tmp_path / "labels.csv").read_bytes() == (HAND_KEPT + added).encode(encoding)
