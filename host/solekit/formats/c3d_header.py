@@ -87,7 +87,7 @@ class Header:
                 return stated
         # The last block is filled up with zeros, which ezc3d takes for frames.
         values = signals.reshape(len(signals), frames, signals.shape[1] // frames)
-        filled = np.nan_to_num(points).any(axis=(1, 2)) | values.any(axis=(0, 2))
+        filled = np.asarray(np.nan_to_num(points).any(axis=(1, 2)) | values.any(axis=(0, 2)))
         most_padding = (BLOCK_BYTES - 1) // max(self.frame_bytes, 1)
         return max(frames - min(int(filled[::-1].argmax()), most_padding), self.frames)
 

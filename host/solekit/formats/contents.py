@@ -45,7 +45,8 @@ class Contents:
 
     @property
     def origin(self) -> Origin:
-        return next((recording.origin for recording in self.held.values()), "recorded")
+        recording = self.insole or self.plates or self.markers
+        return recording.origin if recording else "recorded"
 
     def with_origin(self, origin: Origin) -> Self:
         """The same contents, with every recording in them marked."""

@@ -26,7 +26,7 @@ def without_impossible(source: Source, recording: InsoleRecording) -> InsoleReco
         if recording.calibrated and highest_n > _HIGHEST_N:
             wrong = wrong | _too_high(force_n)
         if wrong.any():
-            rows = wrong.any(axis=1)
+            rows = np.asarray(wrong.any(axis=1))
             notes.append(
                 f"{rows.sum()} {side} samples have an impossible force, such as "
                 f"{force_n[wrong][0]:g}, and are taken as missing."

@@ -38,7 +38,7 @@ _MOTIVE = r"Format Version\W+\d.*Take Name"
 # How our writers mark a Pedar, a Vicon, a TRC and a MOT file.
 _SIMULATED = (
     r"sensor type:.*_simulated|(Devices|Trajectories)\W+simulated"
-    r"|PathFileType.*\(simulated\)|origin=simulated"
+    r"|PathFileType.*\(simulated\)|Ground forces from simulated"
 )
 # A pattern that starts some line of a format's header, and that format's reader.
 _TEXT_READERS = (

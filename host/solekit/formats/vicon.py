@@ -109,8 +109,6 @@ def _section(source: Source, header: re.Match[str], end: int) -> _Section:
         (split(header[row], separator)[2:] + [""] * len(components))[: len(components)]
         for row in ("names", "units")
     )
-    while names and not names[-1] and not units[-1] and len(components[-1]) > 3:
-        del names[-1], units[-1], components[-1]  # a column of remarks, added by hand
     for index in range(1, len(names)):  # a name stands above its first component only
         names[index] = names[index] or names[index - 1]
     first_line = header.string.count("\n", 0, header.end()) + 1

@@ -38,7 +38,7 @@ def write_trc(path: Path, markers: MarkerRecording) -> None:
         "OrigNumFrames": frames,
     }
     header = [
-        f"PathFileType\t4\t(X/Y/Z)\t{path.name}",
+        f"PathFileType\t4\t(X/Y/Z)\t{path.name}" + " (simulated)" * (markers.origin == "simulated"),
         "\t".join(facts),
         "\t".join(map(str, facts.values())),
         "Frame#\tTime\t" + "".join(f"{name}\t\t\t" for name in names),

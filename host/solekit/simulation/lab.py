@@ -96,7 +96,7 @@ def simulate_lab(
             transforms += [(session.name, s, *person.shoes[s].true_transform) for s in SIDES]
         (staged / FILE_NAME).write_text("\n".join(lines) + "\n", encoding="utf-8")
         columns = ["participant", "side", "rotation_deg", "shift_ap_mm", "shift_ml_mm"]
-        truth = pd.DataFrame(transforms, columns=columns).round(4)
+        truth = pd.DataFrame(transforms, columns=columns).round(4).assign(simulated=1)
         truth.to_csv(staged / "truth" / "transforms.csv", index=False)
     return participants * len(TASKS) * len(REPETITIONS)
 
@@ -159,7 +159,7 @@ class _Session:
             truth |= {
                 f"{side}_cop_{axis}_mm": trial.cop_mm[side][:, i] for i, axis in enumerate("xy")
             }
-        pd.DataFrame(truth).round(4).to_csv(
+        pd.DataFrame(truth).round(4).assign(simulated=1).to_csv(
             self.folder / "truth" / f"{self.name}_{stem}.csv", index=False
         )
         return f'insole = "{insole}", markers = "{motion}"'
