@@ -104,7 +104,8 @@ def compile_firmware_module(source: Path, architecture: str) -> bytes:
         return precompiled(source.name, source.read_text(encoding="utf-8"), architecture)
     except SyntaxError as error:
         raise SolekitError(
-            f"mpy-cross could not compile the firmware's {source.name}: {error.msg or 'it did not run'}.",
+            f"mpy-cross could not compile the firmware's {source.name}: "
+            f"{error.msg or 'it did not run'}.",
             "Install it again, with `pip install --force-reinstall mpy-cross`.",
         ) from None
 

@@ -10,15 +10,12 @@ import pandas as pd
 from solekit.cropping import cropped
 from solekit.errors import SolekitError
 from solekit.gait.detection import detect_steps, firmware_steps
+from solekit.gait.feature_sets import OUTPUTS
 from solekit.gait.strike_classes import strike_class
 from solekit.recordings import InsoleRecording
 
 if TYPE_CHECKING:  # steps without angles need no model, which is slow to import
     from solekit.model_file import StoredModel
-
-# The angle, half the width of its 90% interval, and a score that is above 1 for a step unlike
-# the training data.
-OUTPUTS = ("fsa_deg", "half_width_deg", "novelty")
 
 
 # Features are timed from a contact at 50 N, which comes later in a light runner's step.

@@ -6,6 +6,10 @@ from solekit.errors import SolekitError
 from solekit_device import step
 from solekit_device.features import FEATURE_SETS, features_named
 
+# What a model makes of them: the angle, half the width of its 90% interval, and a score that is
+# above 1 for a step unlike the training data.
+OUTPUTS = ("fsa_deg", "half_width_deg", "novelty")
+
 
 def feature_names(features: str) -> list[str]:
     if features not in FEATURE_SETS:

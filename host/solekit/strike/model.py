@@ -7,8 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from solekit.errors import SolekitError
-from solekit.gait.angles import OUTPUTS
-from solekit.gait.feature_sets import feature_bounds
+from solekit.gait.feature_sets import OUTPUTS, feature_bounds
 from solekit.layouts import Layout
 from solekit.model_file import StoredModel, read_model, typical_rows
 from solekit.recordings import Origin
