@@ -17,6 +17,7 @@ _NOISE_OF_PEAK = 0.02  # a cell's range, as a share of the foot's peak force
 _SILENT_STEPS = 4  # in a row, for a cell that fails along the way
 _PLATEAU_SAMPLES = 2
 _PLATEAUS = 3  # each in a loading of its own, as standing still is flat too
+_COMMON_PLATEAUS = 0.15  # of the loadings
 
 
 def step_faults(foot: Foot, steps: pd.DataFrame, *, calibrated: bool) -> np.ndarray:
@@ -74,19 +75,26 @@ def saturated_cells(foot: Foot) -> list[str]:
     saturated = []
     for index in np.flatnonzero(np.bincount(staying) >= _PLATEAUS):
         force_n, peak_n = np.ascontiguousarray(foot.force_n[:, index]), peaks_n[index]
-        first, end = runs(force_n == peak_n)
-        # A rounded peak spends as long on the next three levels down as on its top one. A coarse
-        # sensor's next level may be further away than a twentieth.
-        levels_n, samples = np.unique(
-            force_n[(force_n < peak_n) & (force_n > 0.7 * peak_n)], return_counts=True
-        )
-        nearly = samples[-3:][levels_n[-3:] >= min([0.95 * peak_n, *levels_n[-1:]])].sum()
-        loadings_start, _ = runs(force_n > 0.5 * peak_n)
-        flat = first[end - first >= _PLATEAU_SAMPLES]
-        plateaus = len(np.unique(np.searchsorted(loadings_start, flat, side="right")))
-        if plateaus >= _PLATEAUS and np.sum(end - first) > 2 * nearly:
+        if _has_a_ceiling(force_n, peak_n):
             saturated.append(foot.layout.cells[index])
     return saturated
+
+
+def _has_a_ceiling(force_n: Floats, peak_n: float) -> bool:
+    first, end = runs(force_n == peak_n)
+    loadings_start, _ = runs(force_n > 0.5 * peak_n)
+    flat = first[end - first >= _PLATEAU_SAMPLES]
+    plateaus = len(np.unique(np.searchsorted(loadings_start, flat, side="right")))
+    if plateaus < _PLATEAUS:
+        return False
+    below_n = force_n[(force_n < peak_n) & (force_n > 0.7 * peak_n)]
+    # The top twentieth, or a coarse sensor's next level down if that is further away.
+    nearly_n = below_n[below_n >= min(0.95 * peak_n, below_n.max(initial=0))]
+    nearly = len(nearly_n)
+    if plateaus >= _COMMON_PLATEAUS * len(loadings_start):
+        # A ceiling may only shave the peaks. Rounded ones spend as long on the next three levels.
+        nearly = np.unique(nearly_n, return_counts=True)[1][-3:].sum()
+    return bool(np.sum(end - first) > 2 * nearly)
 
 
 def _is_worn(foot: Foot, peaks_n: Floats) -> bool:
