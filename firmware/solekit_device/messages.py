@@ -15,6 +15,7 @@ SAMPLES = const(3)  # rows of int32, or none at the end; spaces pad it to SAMPLE
 WATCH = const(4)  # what to stream beside each RUN_STEP: READINGS or FORCES; or 0 to end both
 SET_BAND = const(5)  # two float32: the target angles, until the next start
 DESCRIBE = const(6)  # asks for DESCRIPTION
+IMU_SAMPLES = const(7)  # like SAMPLES, with the rows of `imu.history`
 
 # From the board.
 STATUS = const(65)  # JSON; sent unasked only when the firmware starts
@@ -30,6 +31,9 @@ DESCRIPTION = const(73)  # JSON: what a live view needs to know, and which does 
 # What a replay exercises.
 STRIKE_TASK = const(0)  # rows of elapsed_us, heel_cn, fore_cn
 COP_TASK = const(1)  # rows of each cell's centinewtons
+IMU_TASK = const(2)  # the first, with IMU_SAMPLES between; each STEP ends in IMU_FORMAT
+
+IMU_FORMAT = "<hH"  # the angle and half of its interval, in hundredths of a degree; 0 for none
 
 # What the board may write after each frame from the host. A host's serial driver holds 4,096.
 ALLOWANCE_BYTES = const(3_584)

@@ -59,6 +59,18 @@ class Foot:
 
 
 @dataclass(frozen=True, eq=False)
+class Imu:
+    """A sensor on one shoe, at its own rate, in its own axes, on the insole's clock."""
+
+    time_s: Floats
+    """Strictly increasing. A lost sample is absent."""
+    acc_g: Floats
+    """Frames x 3. At rest it points up."""
+    gyro_dps: Floats
+    """Frames x 3, anticlockwise about the same axes, which are right-handed."""
+
+
+@dataclass(frozen=True, eq=False)
 class InsoleRecording:
     """One or two insoles on one clock."""
 
@@ -71,6 +83,7 @@ class InsoleRecording:
     channels: Mapping[str, Channel] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     """A sentence for each thing that the reader found wrong with the file, or put right."""
+    imu: Mapping[Side, Imu] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)

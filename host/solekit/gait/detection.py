@@ -13,7 +13,11 @@ from solekit.gait.gaits import HOPPING, gait_of
 from solekit.gait.streams import Stream, natural_rate_hz, period_us, require_rate, zone_streams
 from solekit.recordings import SIDES, InsoleRecording
 from solekit_device import fixed, messages, step
+from solekit_device.imu.meter import ImuMeter
 from solekit_device.strike import StrikeMeter
+
+IMU_COLUMNS = ("fsa_imu_deg", "fsa_imu_half_width_deg")  # the second, of its 90% interval
+_STEPS_TO_KNOW_A_SENSOR = 32
 
 
 def detect_steps(
@@ -25,7 +29,8 @@ def detect_steps(
     summaries, and that have no features: `fault`, with the `quality` of that name, and `gait`.
     """
     rate_hz = rate_hz or natural_rate_hz(recording)
-    found = firmware_steps(recording, rate_hz=rate_hz, features=features).assign(fault="")
+    found = firmware_steps(recording, rate_hz=rate_hz, features=features, imu_knows_sensor=True)
+    found = found.assign(fault="")
     parts = []
     for side, foot in recording.feet.items():
         steps = found[found["side"] == side]
@@ -47,24 +52,41 @@ def detect_steps(
     steps["gait"] = gait_of(steps, recording.feet)
     unmeasured = steps["quality"].isin(["fault", "long"]) | (steps["gait"] == HOPPING)
     if unmeasured.any():
-        steps.loc[unmeasured, feature_names(features)] = np.nan
+        measures = [*feature_names(features), *steps.columns.intersection(IMU_COLUMNS)]
+        steps.loc[unmeasured, measures] = np.nan
     return steps
 
 
 def firmware_steps(
-    recording: InsoleRecording, *, rate_hz: float | None = None, features: str = "moore"
+    recording: InsoleRecording,
+    *,
+    rate_hz: float | None = None,
+    features: str = "moore",
+    imu_knows_sensor: bool = False,
 ) -> pd.DataFrame:
     """One row a contact, in time order, exactly as a board would find them.
 
     Columns: `side`, `contact_time_s`, `stance_duration_s`, `quality`, `baseline_n` and the
     features. A step has none if its quality is `gap` or `long`, or if its insole has one zone.
     Faster input is brought down to `rate_hz`: by default 100 Hz, or the recording's if lower.
+
+    With an IMU there are IMU_COLUMNS too. A board learns about the sensor as it goes. With
+    `imu_knows_sensor`, the first strides are gone through once beforehand, for their own sake.
     """
     names = feature_names(features)
     rate_hz = rate_hz or natural_rate_hz(recording)
     require_rate(recording, rate_hz)
     meter = StrikeMeter(period_us(rate_hz), features)
-    reports = [(stream, _run(meter, stream)) for stream in zone_streams(recording)]
+    reports = []
+    for stream in zone_streams(recording):
+        imu = None
+        if stream.imu_rows is not None:
+            has_zones = not recording.feet[SIDES[stream.side]].layout.why_no_zones
+            imu = ImuMeter(stream.side, meter.period_us, has_zones)
+            if imu_knows_sensor:
+                _run(meter, stream, imu, most_steps=_STEPS_TO_KNOW_A_SENSOR)
+                imu.restart()
+        reports.append((stream, _run(meter, stream, imu)))
     steps = step_table(reports, rate_hz=rate_hz, features=features)
     zoneless = [side for side, foot in recording.feet.items() if foot.layout.why_no_zones]
     if zoneless:
@@ -82,8 +104,9 @@ def step_table(
     """The table of `firmware_steps`, from the STEP messages that each stream gave rise to."""
     names = [*feature_names(features), *outputs]
     layout = struct.Struct(messages.step_format(len(names) - len(outputs), len(outputs)))
+    reports = list(reports)
     rows = [
-        (stream.start_s, *layout.unpack(payload))
+        (stream.start_s, *layout.unpack_from(payload))
         for stream, payloads in reports
         for payload in payloads
     ]
@@ -104,13 +127,26 @@ def step_table(
         "baseline_n": baseline_cn / 100,
         **dict(zip(names, measured.T, strict=True)),
     }
+    if any(stream.imu_rows is not None for stream, _ in reports):
+        tails = (payload[layout.size :] for _, payloads in reports for payload in payloads)
+        imu_cdeg = [struct.unpack(messages.IMU_FORMAT, tail) if tail else (0, 0) for tail in tails]
+        imu_deg = np.array(imu_cdeg).reshape(-1, 2) / 100
+        imu_deg[imu_deg[:, 1] == 0] = np.nan
+        columns |= dict(zip(IMU_COLUMNS, imu_deg.T, strict=True))
     order = np.lexsort([side, contact_time_s])
     return pd.DataFrame({name: column[order] for name, column in columns.items()})
 
 
-def _run(meter: StrikeMeter, stream: Stream) -> list[bytes]:
+def _run(
+    meter: StrikeMeter, stream: Stream, imu: ImuMeter | None, most_steps: float = np.inf
+) -> list[bytes]:
     payloads: list[bytes] = []
-    foot = meter.follow(stream.side, lambda found: payloads.append(meter.message(found)))
-    foot.feed(stream.rows.ravel().data, len(stream.rows))
+    foot = meter.follow(
+        stream.side, lambda step: payloads.append(meter.message(step, imu)), imu=imu
+    )
+    for is_imu, rows in stream.in_turn():
+        (imu.history if imu and is_imu else foot).feed(rows.ravel().data, len(rows))
+        if len(payloads) >= most_steps:
+            break
     foot.finish()
     return payloads

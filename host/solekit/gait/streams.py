@@ -6,11 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from solekit.errors import SolekitError
-from solekit.recordings import SIDES, Foot, InsoleRecording
+from solekit.recordings import SIDES, Foot, Imu, InsoleRecording
+from solekit_device.imu import history
 from solekit_device.resampler import MAX_ELAPSED_US, MAX_FORCE_CN
 
 STANDARD_RATE_HZ = 100.0
 SLOWEST_RATE_HZ = 5.0
+_PART_US = 1_000_000
 _RATE_TOLERANCE = 0.95  # a clock this much too slow still counts as the nominal rate
 
 
@@ -21,6 +23,21 @@ class Stream:
     side: int  # an index into SIDES
     start_s: float
     rows: np.ndarray  # int32: microseconds since the row before, then centinewtons
+    imu_rows: np.ndarray | None = None  # int32, as `solekit_device.imu.history` takes them
+
+    def in_turn(self) -> Iterator[tuple[bool, np.ndarray]]:
+        """Its rows in parts, each with whether they are the IMU's, which keeps a little ahead."""
+        if self.imu_rows is None:
+            yield False, self.rows
+            return
+        time_us, imu_time_us = (rows[:, 0].cumsum(dtype=int) for rows in (self.rows, self.imu_rows))
+        ends = [*np.flatnonzero(np.diff(time_us // _PART_US)) + 1, len(time_us)]
+        imu_ends = np.searchsorted(imu_time_us, time_us[np.subtract(ends, 1)]) + 1
+        parts = zip(np.split(self.imu_rows, imu_ends), np.split(self.rows, ends[:-1]), strict=False)
+        for imu_rows, rows in parts:
+            if len(imu_rows):
+                yield True, imu_rows
+            yield False, rows
 
 
 def natural_rate_hz(recording: InsoleRecording) -> float:
@@ -67,7 +84,22 @@ def zone_streams(recording: InsoleRecording) -> Iterator[Stream]:
         elapsed_us[starts] = 0
         rows = np.column_stack([elapsed_us, zones_cn]).astype("<i4")
         for start, part in zip(starts, np.split(rows, starts[1:]), strict=True):
-            yield Stream(SIDES.index(side), float(time_s[start]), part)
+            start_s, imu = float(time_s[start]), recording.imu.get(side)
+            imu_rows = _imu_rows(imu, start_s, part[:, 0].sum(dtype=int)) if imu else None
+            yield Stream(SIDES.index(side), start_s, part, imu_rows)
+
+
+def _imu_rows(imu: Imu, start_s: float, duration_us: int) -> np.ndarray:
+    time_us = np.rint((imu.time_s - start_s) * 1e6)
+    counts = np.hstack([imu.gyro_dps * history.COUNTS_PER_DPS, imu.acc_g * history.COUNTS_PER_G])
+    kept = (time_us >= 0) & (time_us < duration_us + _PART_US) & ~np.isnan(counts).any(axis=1)
+    readings = np.rint(counts[kept] + history.ZERO).clip(1, 0xFFFF)
+    elapsed_us = np.diff(time_us[kept], prepend=0).astype(int)
+    # A pause too long for the firmware's clock becomes several, each of which is still a pause.
+    pieces = np.maximum(1, -(-elapsed_us // MAX_ELAPSED_US))
+    rows = np.column_stack([elapsed_us // pieces, readings]).repeat(pieces, axis=0)
+    rows[pieces.cumsum() - 1, 0] += elapsed_us % pieces
+    return rows.astype("<i4")
 
 
 def _zones_n(foot: Foot) -> np.ndarray:
