@@ -151,3 +151,25 @@ class History:
             if widest >= enough:
                 break
         return widest
+
+    @micropython.viper
+    def jolt_q8(self, column: int, first: int, end: int) -> int:
+        """When TURN or FORCE changed most, in 256ths of a tick from `first`.
+
+        It is the mean of up to five ticks, each weighted by the square of its change.
+        """
+        ticks = ptr16(self.ticks)
+        total = moment = 0
+        for tick in range(first, end):
+            at, before = COLUMNS * (tick & (TICKS - 1)), COLUMNS * ((tick - 1) & (TICKS - 1))
+            change = 0
+            for axis in range(column, column + 3):
+                step = ticks[at + axis] - ticks[before + axis]
+                change += step if step > 0 else 0 - step
+            weight = (change >> 5) * (change >> 5) + 1
+            total += weight
+            moment += weight * (tick - first)
+        while total >> 20:
+            total >>= 1
+            moment >>= 1
+        return (moment << 8) // total

@@ -9,7 +9,7 @@ Angles are in hundredths of a degree.
 """
 
 from solekit_device.imu.history import FORCE, ONE_G, TICK_US, TURN, History
-from solekit_device.imu.lateness import RATES, Lateness
+from solekit_device.imu.lateness import Lateness
 from solekit_device.imu.mounting import Mounting
 from solekit_device.imu.rotation import Rotation
 from solekit_device.imu.vectors import (
@@ -40,14 +40,18 @@ _LARGEST_BIAS = const(290)
 _FASTEST_FLAT = const(2_900)
 _LEAST_PUSH_OFF = const(1_400)  # the sine of half of 10 degrees, in UNITs
 
-# A shoe in mid-stance is not quite as it stands: its heel has begun to rise. These were fitted to
-# the runners of Fukuchi et al. 2017.
-_OFFSET_CDEG = 0
-_RISEN_PER_RATE_Q8 = 0
-_GAIN_Q8 = 256
-_ROLL_SHARE_Q8 = 0
+_LOOK_EARLY_Q8 = const(100)  # 256ths of a tick
 
-_LOWEST_CDEG, _HIGHEST_CDEG = -4_000, 5_000
+# These four were fitted to the runners of Fukuchi et al. 2017. A shoe in mid-stance is not quite as
+# it stands: it is tipped forwards, and the more, the faster its heel is rising. And the axis that a
+# foot turns about is a few degrees off the shoe's, so some of its roll and yaw belong to the pitch.
+_RUNNING_HEEL_RISE_CDEG = const(86)
+_HEEL_RISE_TICKS_Q8 = const(428)
+_ROLL_SHARE_Q8 = const(25)
+_YAW_SHARE_Q8 = const(31)
+
+_LOWEST_CDEG = const(-4_000)
+_HIGHEST_CDEG = const(5_000)
 _LARGEST_LEFTOVER_CDEG = const(1_000)
 _LARGEST_TURN_CDEG = const(1_500)  # of the heading, in a stride that shows the bias
 _BIAS_MEMORY_STRIDES = const(40)
@@ -56,7 +60,7 @@ _HEEL_RISE_STRIDES = const(3)  # before their mean acceleration is believed
 _USUAL_HEEL_RISE_CDEG = const(450)  # no more than this is already allowed for, or is noise
 
 # Standard deviations.
-_BEST_CDEG = const(135)
+_BEST_CDEG = const(140)
 _UNKNOWN_BIAS_CDEG = const(200)
 _UNKNOWN_HEEL_RISE_CDEG = const(400)
 
@@ -75,10 +79,9 @@ class ImuMeter:
         self._rotation, self._mounting, self._lateness = (
             Rotation(self.history),
             Mounting(),
-            Lateness(),
+            Lateness(self.history),
         )
         self._push_off, self._swing, self._scratch = words(3), words(3), words(3)
-        self._toes_down = words(RATES)
         self._standing_up, self._mean_up = words(3), words(3)  # the second in mid-stance
         self._has_stood = False
         self._bias_strides = self._heel_rise_strides = 0
@@ -159,7 +162,7 @@ class ImuMeter:
             return False
         history.sum(self._scratch, TURN, flat - 1, flat + 1)
         if (
-            history.flaws(flat - 1, self._contact + 3)
+            history.flaws(flat - 2, self._contact + 3)
             or _largest(self._scratch) > 2 * _FASTEST_FLAT
         ):
             return False
@@ -170,23 +173,20 @@ class ImuMeter:
         return normalise(self._push_off) > _LEAST_PUSH_OFF
 
     def _strike_cdeg(self) -> int:
-        mounting, rotation, toes_down = self._mounting, self._rotation, self._toes_down
-        for at in range(RATES):
-            toes_down[at] = self._toes_down_rate(self._contact - 3 + at, 1)
-        true_q8 = self._into_tick_q8 - self._lateness.late_q8
-        at, part_q8 = 3 + (true_q8 >> 8), true_q8 & 255
-        rotation.advance(self._contact - 3 + at)
+        mounting, rotation = self._mounting, self._rotation
+        # Up to a moment that is seldom after the true contact, as the impact would spoil it.
+        moment_q8 = self._into_tick_q8 - _LOOK_EARLY_Q8
+        part_q8 = moment_q8 & 255
+        rotation.advance(self._contact + (moment_q8 >> 8))
+        roll, yaw = dot(rotation.vector, mounting.forward), dot(rotation.vector, mounting.up)
+        toes_down = dot(rotation.vector, mounting.left)
+        toes_down += self._outwards * (roll * _ROLL_SHARE_Q8 + yaw * _YAW_SHARE_Q8) >> 8
+        pitch_cdeg = arcsine_cdeg((roll * yaw - rotation.scalar * toes_down) >> 13)
 
-        roll = dot(rotation.vector, mounting.forward)
-        sine = roll * dot(rotation.vector, mounting.up)
-        sine = (sine - rotation.scalar * dot(rotation.vector, mounting.left)) >> 13
-        # The rate halfway through the part of a tick that is left.
-        rate = toes_down[at] + ((toes_down[at + 1] - toes_down[at - 1]) * (part_q8 - 256) >> 10)
-        pitch_cdeg = arcsine_cdeg(sine) - _turn_cdeg(rate * part_q8 >> 8)
-        pitch_cdeg = (
-            pitch_cdeg * _GAIN_Q8 + self._outwards * 2 * arcsine_cdeg(roll) * _ROLL_SHARE_Q8
-        )
-        return (pitch_cdeg >> 8) + _OFFSET_CDEG - self._heel_rise_cdeg()
+        rate = self._toes_down_rate(rotation.tick, 1)
+        ahead = rate + ((self._toes_down_rate(rotation.tick + 1, 1) - rate) * part_q8 >> 8)
+        pitch_cdeg += _turn_cdeg((ahead * self._lateness.late_q8 - rate * part_q8) >> 8)
+        return pitch_cdeg - self._heel_rise_cdeg()
 
     def _toes_down_rate(self, first: int, ticks: int) -> int:
         """The mean turning of those ticks about the shoe's crosswise axis."""
@@ -198,7 +198,9 @@ class ImuMeter:
 
     def _heel_rise_cdeg(self) -> int:
         """How far the toes pointed down in the last mid-stance, against standing."""
-        usual_cdeg = self._toes_down_rate(self._flat - 1, 2) * _RISEN_PER_RATE_Q8 >> 8
+        usual_cdeg = _turn_cdeg(self._toes_down_rate(self._flat - 2, 2) * _HEEL_RISE_TICKS_Q8 >> 8)
+        if self._stance_ticks < _WALKING_TICKS:
+            usual_cdeg += _RUNNING_HEEL_RISE_CDEG
         if self._heel_was_down or self._heel_rise_strides < _HEEL_RISE_STRIDES:
             return usual_cdeg
         forward = self._mounting.forward
@@ -219,7 +221,7 @@ class ImuMeter:
         """`flat` is the new mid-stance. The attributes are still those of the stance before."""
         history, mounting, force = self.history, self._mounting, self._scratch
         if self.half_width_cdeg:
-            self._lateness.learn(self._toes_down, self._into_tick_q8)
+            self._lateness.learn(self._contact, self._into_tick_q8)
             self._rotation.advance(flat)
             self._learn_bias(flat - self._flat)
             if self._has_stood and not self._heel_was_down:
