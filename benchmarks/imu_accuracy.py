@@ -133,7 +133,7 @@ def main(data: Path) -> None:
         print(row.format(name, **figures))
     angles = on_the_shoe_run(data / "imu/shoe_run")
     print(
-        f"shoe_run: {angles.notna().mean():.0%} of {len(angles)} steps, median {angles.median():.1f}"
+        f"shoe_run: {angles.notna().mean():.0%} of {len(angles)}, median {angles.median():.1f}"
         f" deg, SD {angles.std():.1f}, from step to step {angles.diff().std() / np.sqrt(2):.1f}"
     )
     first, *_, walk = found.values()
