@@ -12,6 +12,7 @@ import typer
 
 from solekit.cli.flags import learn_flags, with_flags
 from solekit.errors import SolekitError
+from solekit.pages.provenance import typed_arguments
 
 # Each has a `commands = typer.Typer()`. `--help` lists them in this order.
 COMMAND_MODULES = (
@@ -63,6 +64,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # a Windows pipe cannot carry every name
         sys.stdout.reconfigure(errors="backslashreplace")
     _silence_libraries()
+    typed_arguments.set(sys.argv[1:])
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so as to clean up
     try:
         app(prog_name="solekit")

@@ -18,10 +18,16 @@ def report(
     context: typer.Context,
     sources: Annotated[
         list[Path],
-        typer.Argument(help="Recordings, logs, folders of downloaded logs, or recorded steps."),
+        typer.Argument(
+            help="Recordings, logs, folders of downloaded logs, or recorded steps. Or a plan: a "
+            "CSV with file, runner, phase, and optionally group and session."
+        ),
     ],
     output: Annotated[
-        Path, typer.Option("--output", "-o", help="The page. NAME_phases.csv goes beside it.")
+        Path,
+        typer.Option(
+            "--output", "-o", help="The page. NAME_phases.csv and NAME_files/ go beside it."
+        ),
     ] = Path("report.html"),
     model: ModelOption = None,
     band: BandOption = None,
@@ -36,11 +42,12 @@ def report(
     force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Write a page about runs, and a CSV with one row for each runner and phase.
+    """Write a page about runs or a whole study, with its tables and figures as files.
 
     Example: solekit report logs -o report.html
     """
-    from solekit.runs.report import report_paths, report_runs
+    from solekit.pages.wording import for_terminal
+    from solekit.runs.report import files_folder, report_paths, report_runs
 
     with progress_bar() as progress:
         made = report_runs(**arguments_of(context), progress=progress)
@@ -48,10 +55,24 @@ def report(
     result = {
         "report": str(page),
         "csv": str(table),
+        "files": str(files_folder(output)),
+        "conclusion": made.conclusion,
+        **{
+            name: json.loads(made.tables[name].to_json(orient="records"))
+            if name in made.tables
+            else []
+            for name in ("changes", "contrasts", "reliability")
+        },
         "steps": int(made.summary["steps"].sum()),
         "phases": json.loads(made.summary.to_json(orient="records")),
         "caveats": made.caveats,
     }
     figures = "\n".join(f"  {line.value} {line.label}" for line in made.headlines)
-    text = "\n".join([*made.caveats, figures, f"The table: {table}", f"The report: {page}"])
-    show(result, text, as_json=as_json)
+    lines = [
+        *made.caveats,
+        for_terminal(f"{made.conclusion}\n{figures}"),
+        f"The table: {table}",
+        f"The steps, statistics and figures: {files_folder(output)}",
+        f"The report: {page}",
+    ]
+    show(result, "\n".join(lines), as_json=as_json)

@@ -29,6 +29,7 @@ def read_table(
     text: Sequence[str],
     numbers: Sequence[str] = (),
     optional_numbers: Sequence[str] = (),
+    optional_text: Sequence[str] = (),
 ) -> pd.DataFrame:
     """Read a table that has these columns, indexed by line, with its names in plain spelling.
 
@@ -37,11 +38,15 @@ def read_table(
     """
     source = Source.open(path, whole_up_to=MAX_BYTES)
     with source.within_memory():
-        return _typed(source, text, numbers, optional_numbers)
+        return _typed(source, text, numbers, optional_numbers, optional_text)
 
 
 def _typed(
-    source: Source, text: Sequence[str], numbers: Sequence[str], optional_numbers: Sequence[str]
+    source: Source,
+    text: Sequence[str],
+    numbers: Sequence[str],
+    optional_numbers: Sequence[str],
+    optional_text: Sequence[str],
 ) -> pd.DataFrame:
     fields = _fields(source, [*text, *numbers])
     table: dict[str, object] = {}
@@ -55,7 +60,8 @@ def _typed(
             raise source.error(f"{name} is empty.", "Fill it in, or remove the row.", line=line)
     for name, column in fields.items():
         if name not in table:
-            table[str(name)] = _text(column) if name in text else _numbers_or_text(source, column)
+            is_text = name in (*text, *optional_text)
+            table[str(name)] = _text(column) if is_text else _numbers_or_text(source, column)
     return pd.DataFrame({name: table[name] for name in fields.columns}, fields.index)
 
 

@@ -1,7 +1,7 @@
 """Charts in the pages' style, drawn without pyplot, so a notebook's own settings are untouched."""
 
-import base64
 import io
+import warnings
 from collections.abc import Callable
 
 import matplotlib.style
@@ -31,6 +31,7 @@ STYLE = {
     "lines.linewidth": 1.8,
     "lines.markersize": 4,
     "savefig.dpi": 200,  # of what is drawn with rasterized=True
+    "svg.fonttype": "none",  # the reader's own fonts have the letters of every name
     "svg.hashsalt": "solekit",  # the same chart gives the same bytes
     "text.color": INK,
     "text.parse_math": False,  # a $ in a runner's name is text
@@ -40,14 +41,18 @@ STYLE = {
 
 
 def chart(
-    draw: Callable[[Axes], object], caption: str, *, wide: bool = False, height_in: float = 3.4
+    draw: Callable[[Axes], object],
+    caption: str,
+    *,
+    wide: bool = False,
+    height_in: float = 3.4,
+    name: str = "",
 ) -> Chart:
     """Let `draw` fill one pair of axes. Draw thousands of points with `rasterized=True`."""
-    with matplotlib.style.context(["default", STYLE]):
+    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")  # only its width is guessed
         figure = Figure(figsize=(WIDE_IN if wide else NARROW_IN, height_in))
         draw(figure.add_subplot())
         svg = io.BytesIO()
         figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
-    return Chart(
-        f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}", caption, wide
-    )
+    return Chart(svg.getvalue(), caption, wide, name)

@@ -1,17 +1,23 @@
 """The pictures of a run report."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
+from solekit.files.names import plain_name
 from solekit.gait.strike_classes import FOREFOOT_BELOW_DEG, REARFOOT_ABOVE_DEG
 from solekit.pages import Chart
 from solekit.pages.charts import chart
+from solekit.pages.labels import short_labels
 from solekit.pages.palette import GOOD, INK, MUTED, SERIES, SIDE, STRIKE, WARNING
 from solekit.runs.band import BAND_COLUMNS
+from solekit.runs.changes import phase_order
 
 _ANGLE = "Foot strike angle (°)"
+_CHANGE = "Change in the angle (°)"
 _TREND_STEPS = 21
 _TREND_POINTS = 400
 _SHARES = {
@@ -19,11 +25,12 @@ _SHARES = {
     "in_band_pct": ("In the band", GOOD),
     "above_pct": ("Above", WARNING),
 }
-_LONGEST_LABEL = 24
+_LONGEST_TITLE, _LONGEST_LABEL, _LONGEST_IN_LEGEND = 70, 36, 18
 _MOST_BINS = 80
+_ABOVE: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": 2, "borderpad": 0}
 
 
-def angle_over_time(steps: pd.DataFrame) -> Chart:
+def angle_over_time(steps: pd.DataFrame, *, number: int) -> Chart:
     """Of one runner, whose phases are laid end to end."""
     runner = steps["runner"].iloc[0]
     unit, unit_s = ("min", 60) if steps["running_s"].iloc[-1] > 180 else ("s", 1)
@@ -41,14 +48,48 @@ def angle_over_time(steps: pd.DataFrame) -> Chart:
         if stretch.iloc[-1] > 1:
             _mark_phases(axes, steps.groupby(stretch).first(), end)
         axes.margins(x=0, y=0.08)
-        axes.set(title=_short(runner), xlabel=f"Running time ({unit})", ylabel=_ANGLE)
+        axes.set(
+            title=short_labels([runner], _LONGEST_TITLE)[runner],
+            xlabel=f"Running time ({unit})",
+            ylabel=_ANGLE,
+        )
         axes.legend(loc="upper left", bbox_to_anchor=(1, 1), handlelength=1.2)
 
     caption = (
         f"Each dot is a step, and each line the median of {_TREND_STEPS}. Each foot's band is "
         "shaded in its colour. Pauses are left out."
     )
-    return chart(draw, caption, wide=True)
+    name = f"angle_over_time_{number}_{plain_name(runner)[:_LONGEST_LABEL]}"
+    return chart(draw, f"{runner}. {caption}", wide=True, name=name.rstrip("_"))
+
+
+def mean_changes(by_runner: pd.DataFrame, changes: pd.DataFrame, order: list[str]) -> Chart:
+    """A study's main figure: each group's mean change with its interval, over its runners'."""
+    means = changes[changes["foot"] == "both"]
+    groups = short_labels(by_runner["group"])
+
+    def draw(axes: Axes) -> None:
+        axes.axhline(0, color=INK, linewidth=0.8)
+        bars = []
+        for index, group in enumerate(groups):
+            shift, colour = 0.24 * (index + 0.5 - len(groups) / 2) / len(groups), _colour(index)
+            for _, own in by_runner[by_runner["group"] == group].groupby("runner"):
+                places = own["phase"].map(order.index) + shift
+                axes.plot(
+                    places, own["fsa_change_deg"], "o-", color=colour, alpha=0.3, lw=0.8, ms=3
+                )
+            own = means[means["group"] == group]
+            reach_deg = [own["change_deg"] - own["low_deg"], own["high_deg"] - own["change_deg"]]
+            places = own["phase"].map(order.index) + shift
+            look = {"fmt": "osD^v"[index % 5], "color": colour, "ms": 7, "capsize": 4, "zorder": 3}
+            bars.append(axes.errorbar(places, own["change_deg"], np.abs(reach_deg), **look))
+        _phase_axis(axes, order)
+        axes.set(ylabel=_CHANGE)
+        if len(groups) > 1:
+            axes.legend(bars, groups.values(), **_ABOVE)
+
+    caption = "The mean change with its 95% interval, over each runner's own in a thin line."
+    return chart(draw, caption, name="mean_change")
 
 
 def band_shares(phases: pd.DataFrame, labels: list[str]) -> Chart:
@@ -61,15 +102,17 @@ def band_shares(phases: pd.DataFrame, labels: list[str]) -> Chart:
             ink = INK if column == "below_pct" else "white"
             axes.bar_label(bars, texts, label_type="center", color=ink, weight="bold")
             start_pct = start_pct + share_pct
-        axes.set_yticks(rows, [_short(label) for label in labels])
+        short = short_labels(labels, _LONGEST_LABEL)
+        axes.set_yticks(rows, [short[label] for label in labels])
         axes.set(xlim=(0, 100), ylim=(len(phases) - 0.5, -0.5), xticks=[])
         axes.spines[:].set_visible(False)
         axes.tick_params(length=0, labelcolor=INK)
         axes.grid(False)
         axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderpad=0)
 
+    height_in = 0.5 + 0.36 * len(phases) if len(phases) < 8 else 1 + 0.24 * len(phases)
     caption = "The share of judged steps below, in and above the band."
-    return chart(draw, caption, wide=True, height_in=0.5 + 0.36 * len(phases))
+    return chart(draw, caption, wide=True, height_in=height_in, name="time_in_band")
 
 
 def angles_by_foot(steps: pd.DataFrame) -> Chart:
@@ -84,7 +127,12 @@ def angles_by_foot(steps: pd.DataFrame) -> Chart:
                 axes.text((start + stop) / 2, 1.01, name, color=colour, **where)
         axes.set(xlim=(low, high), xlabel=_ANGLE)
 
-    return chart(draw, "The angles of each foot, under the strike classes.", height_in=3)
+    return chart(
+        draw,
+        "The angles of each foot, under the strike classes.",
+        height_in=3,
+        name="angles_by_foot",
+    )
 
 
 def stances_by_foot(steps: pd.DataFrame) -> Chart:
@@ -93,29 +141,52 @@ def stances_by_foot(steps: pd.DataFrame) -> Chart:
         _draw_histograms(axes, in_ms, "stance_ms", width=10.0)
         axes.set(xlabel="Contact time (ms)")
 
-    return chart(draw, "The time that each foot spends on the ground.", height_in=3)
+    return chart(
+        draw,
+        "The time that each foot spends on the ground.",
+        height_in=3,
+        name="contact_times_by_foot",
+    )
 
 
 def across_phases(phases: pd.DataFrame, column: str, caption: str) -> Chart:
-    """A line for each runner, through `fsa_deg` or `in_band_pct`."""
-    fullest = max((list(own) for _, own in phases.groupby("runner", sort=False)["phase"]), key=len)
-    order = list(dict.fromkeys([*fullest, *phases["phase"]]))
+    """A line for each runner, through `fsa_change_deg` or `in_band_pct`."""
+    order = phase_order(phases)
+    names = short_labels(phases["runner"], _LONGEST_IN_LEGEND)
+    groups = short_labels(phases["group"], _LONGEST_IN_LEGEND)
 
     def draw(axes: Axes) -> None:
         lines = {}
         for runner, own in phases.groupby("runner", sort=False):
             places = own.assign(place=own["phase"].map(order.index)).sort_values("place")
-            (lines[str(runner)],) = axes.plot(places["place"], places[column], "o-", ms=6)
-        crowded = {"rotation": 30, "ha": "right"} if sum(map(len, order)) > 40 else {}
-        axes.set_xticks(range(len(order)), [_short(phase) for phase in order], **crowded)
-        axes.set(xlim=(-0.3, len(order) - 0.7), ylabel=_ANGLE)
+            name, look = names[str(runner)], {}
+            if len(groups) > 1:
+                group = own["group"].iloc[0]
+                name, look = groups[group], {"color": _colour(list(groups).index(group))}
+            (lines[name],) = axes.plot(places["place"], places[column], "o-", ms=5, **look)
+        _phase_axis(axes, order)
+        axes.set(ylabel=_CHANGE)
         if column == "in_band_pct":
             axes.set(ylim=(-4, 104), ylabel="Steps in the band")
             axes.yaxis.set_major_formatter(PercentFormatter())
         if 1 < len(lines) <= len(SERIES):
-            axes.legend(lines.values(), map(_short, lines))
+            axes.legend(lines.values(), lines, **_ABOVE)
 
-    return chart(draw, caption, height_in=3)
+    return chart(draw, caption, name=f"{column}_by_runner")
+
+
+def _phase_axis(axes: Axes, order: list[str]) -> None:
+    labels = list(short_labels(order).values())
+    crowded = len(labels) * max(map(len, labels)) > 45
+    slant = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    axes.set_xticks(range(len(order)), labels, **slant)
+    axes.set(xlim=(-0.3, len(order) - 0.7))
+
+
+def _colour(index: int) -> str:
+    """For groups. Blue and orange are left to the feet."""
+    colours = (SERIES[6], GOOD, WARNING, SERIES[4], SERIES[7], MUTED)
+    return colours[index % len(colours)]
 
 
 def _draw_band(axes: Axes, foot: pd.DataFrame, colour: str, end: float) -> None:
@@ -141,9 +212,10 @@ def _mark_phases(axes: Axes, starts: pd.DataFrame, end: float) -> None:
     edges = np.append(starts["time"], end)
     for edge in edges[1:-1]:
         axes.axvline(edge, color=MUTED, linewidth=0.8, linestyle=(0, (4, 3)))
-    fits = np.diff(edges) / end > 0.01 * starts["phase"].map(_short).str.len()
+    labels = starts["phase"].map(short_labels(starts["phase"]))
+    fits = np.diff(edges) / end > 0.01 * labels.str.len()
     top = axes.secondary_xaxis("top")
-    top.set_xticks(((edges[:-1] + edges[1:]) / 2)[fits], starts["phase"][fits].map(_short))
+    top.set_xticks(((edges[:-1] + edges[1:]) / 2)[fits], labels[fits])
     top.tick_params(length=0, labelcolor=INK)
     top.spines[:].set_visible(False)
 
@@ -160,7 +232,3 @@ def _draw_histograms(axes: Axes, steps: pd.DataFrame, column: str, *, width: flo
     axes.margins(y=0.15)
     axes.set(ylabel="Steps")
     axes.legend()
-
-
-def _short(label: str) -> str:
-    return label if len(label) <= _LONGEST_LABEL else f"{label[: _LONGEST_LABEL - 1]}…"

@@ -1,6 +1,7 @@
 """Runs from recordings and from boards' logs."""
 
 import re
+import struct
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from solekit_device import records
 
 DEFAULT_PHASE = "run"
 
+_PREFIX, _CHECKSUM_BYTES = struct.Struct(records.PREFIX_FORMAT), 4
 _LOG_NUMBER = re.compile(r"(\d+)(_[0-9a-f]{6})?$")  # ends the name of a downloaded folder
 
 
@@ -33,6 +35,9 @@ class Run:
     date: str = ""
     number: int = 0  # of a board's log
     notes: tuple[str, ...] = ()  # on its recording as a whole
+    file: str = ""
+    group: str = ""
+    session: str = ""
 
 
 def files_in(path: Path) -> list[Path]:
@@ -45,6 +50,18 @@ def files_in(path: Path) -> list[Path]:
             "Give a folder that `solekit download` wrote, or name the recordings themselves.",
         )
     return logs
+
+
+def is_empty_log(path: Path) -> bool:
+    """Whether a board lost its power before it had written the log's first record."""
+    if path.suffix != ".log" or not path.is_file():
+        return False
+    with path.open("rb") as file:
+        start = file.read(_PREFIX.size)
+    if len(start) < _PREFIX.size:
+        return True
+    kind, length = _PREFIX.unpack(start)
+    return kind == records.HEADER and path.stat().st_size < _PREFIX.size + length + _CHECKSUM_BYTES
 
 
 def is_log(path: Path) -> bool:
@@ -92,7 +109,7 @@ def _with_faults(log: BoardLog) -> pd.DataFrame:
 def recorded_run(recording: InsoleRecording, model: StrikeModel, runner: str | None) -> Run:
     return Run(
         *runner_and_phase(recording.name, runner),
-        steps=predict_steps(recording, model),
+        steps=predict_steps(recording, model).assign(model=model.hash),
         origin=recording.origin,
         caveats=tuple(filter(None, [model.about.caveat])),
         notes=tuple(f"{recording.name}: {note}" for note in recording_notes(recording)),

@@ -1,64 +1,107 @@
-"""`solekit report`: one page and one table about any number of runs."""
+"""`solekit report`: a page, its tables and its figures, about any number of runs."""
 
-import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from solekit.errors import SolekitError
-from solekit.files.names import listed, recording_name
+from solekit.files.names import listed
 from solekit.files.tables import write_table
 from solekit.formats import read_insole
-from solekit.gait.notes import abridged, step_notes
+from solekit.gait.strike_classes import strike_class
 from solekit.layouts import Layout
-from solekit.outputs import staged_files
-from solekit.pages import Headline, Section, render_page
-from solekit.pages.page import CAVEATS
+from solekit.outputs import staged_files, staged_folder
+from solekit.pages import Chart, Headline, Links, Section, about, render_page
+from solekit.pages.wording import counted
 from solekit.progress import Progress, silent
-from solekit.recordings import InsoleRecording
-from solekit.runs import reading
 from solekit.runs.band import Band, chosen_band
-from solekit.runs.logs import BoardLog
-from solekit.runs.sections import headlines, sections
-from solekit.runs.step_tables import is_step_table, tabled_runs
-from solekit.runs.summary import gather_steps, summarise_phases
+from solekit.runs.caveats import design_caveats, run_caveats
+from solekit.runs.conclusion import conclusion, headlines
+from solekit.runs.sections import TERMS, sections
+from solekit.runs.sources import RunReader, RunSource, plan_in
+from solekit.runs.statistics import Statistics, study_statistics
+from solekit.runs.study_sections import study_sections, study_terms
+from solekit.runs.summary import gather_steps, summarise_by, summarise_phases
 from solekit.strike import StrikeModel, load_model, starter_model
 
-RunSource = str | Path | InsoleRecording | BoardLog
+_STEP_COLUMNS = [
+    *("runner", "group", "session", "phase", "date", "part", "side", "contact_time_s", "running_s"),
+    *(
+        "stance_duration_s",
+        "cadence_steps_per_min",
+        "quality",
+        "fault",
+        "gait",
+        "fsa_deg",
+        "strike",
+    ),
+    *("fsa_source", "novelty", "band_low_deg", "band_high_deg", "verdict", "cue", "model", "file"),
+    *("origin", "caveat"),
+]
+_TABLES = {
+    "steps": "Every step.",
+    "sessions": "Each runner's phases, session by session.",
+    "changes": "The paired changes.",
+    "contrasts": "The contrasts between groups.",
+    "reliability": "The agreement between sessions.",
+}
 
 
 @dataclass(frozen=True, eq=False)
 class RunReport:
     summary: pd.DataFrame  # one row for each runner and phase
+    tables: Mapping[str, pd.DataFrame]  # `steps`, and those of a study that its design allows
+    conclusion: str
     headlines: Sequence[Headline]
     sections: Sequence[Section]
     caveats: Sequence[str]  # to be shown with the sections, simulated origins among them
+    ending: Sequence[Section]  # its terms, and how it was made
     inputs: Sequence[object] = ()  # which `save` never replaces
 
-    def html(self) -> str:
+    def html(self, links: Mapping[str, str] | None = None) -> str:
+        """The page. It needs no other file, but may have `links` to some."""
         runners = self.summary["runner"].unique()
         dates = sorted(filter(None, set(self.summary["date"])))
         who = runners[0] if len(runners) == 1 else f"{len(runners)} runners"
         when = " to ".join(dict.fromkeys(dates[:1] + dates[-1:]))
+        files = [Section("Tables and figures", [Links(links)])] if links else []
         return render_page(
-            "Run report",
-            self.sections,
+            "Study report" if self.tables.keys() & {"changes", "reliability"} else "Run report",
+            [*self.sections, *self.ending, *files],
+            conclusion=self.conclusion,
             subtitle=", ".join(filter(None, [who, when])),
             headlines=self.headlines,
             caveats=self.caveats,
         )
 
     def save(self, path: str | Path, *, force: bool = False) -> tuple[Path, Path]:
-        """Write the page and the CSV, and return their paths: see `report_paths`."""
-        with _staged(path, self.inputs, force) as (page, table):
-            page.write_text(self.html(), encoding="utf-8")
-            write_table(table, self.summary)
+        """Write the page, the CSV and the `files_folder`. Return the two `report_paths`."""
+        pair, more = _staged(path, self.inputs, force)
+        blocks = (block for section in self.sections for block in section.blocks)
+        figures = {f"{block.name}.svg": block for block in blocks if isinstance(block, Chart)}
+        folder_name = files_folder(path).name
+        links = {report_paths(path)[1].name: "Each runner's phases."}
+        links |= {f"{folder_name}/{name}.csv": _TABLES[name] for name in self.tables}
+        links |= {f"{folder_name}/{name}": figure.caption for name, figure in figures.items()}
+        with pair as (page, phases), more as folder:
+            page.write_text(self.html(links), encoding="utf-8")
+            write_table(phases, self.summary)
+            for name, table in self.tables.items():
+                write_table(folder / f"{name}.csv", table)
+            for name, figure in figures.items():
+                (folder / name).write_bytes(figure.svg)
         return report_paths(path)
+
+
+def files_folder(path: str | Path) -> Path:
+    """For `run.html`, `run_files`: the other tables, and the figures."""
+    page, _ = report_paths(path)
+    return page.with_name(f"{page.stem}_files")
 
 
 def report_paths(path: str | Path) -> tuple[Path, Path]:
@@ -89,11 +132,12 @@ def report_runs(
     force: bool = False,
     progress: Progress = silent,
 ) -> RunReport:
-    """Report on runs: the angle over time, its change with feedback, and left against right.
+    """Report on runs or a study: the angle, its change with feedback, and left against right.
 
     Args:
-        sources: Recordings, logs, folders of downloaded logs, and tables of steps.
-        output: The page to write, if any. `NAME_phases.csv` goes beside it.
+        sources: Recordings, logs, folders of downloaded logs, and tables of steps. Or one plan: a
+            table with `file`, `runner`, `phase`, and optionally `group` and `session`.
+        output: The page to write, if any. `NAME_phases.csv` and `NAME_files` go beside it.
         model: A model or its file, for a recording's angles; by default the starter. A log has
             its own angles.
         band: The lowest and highest angle, by which every step is judged anew. Without it, a log
@@ -106,59 +150,59 @@ def report_runs(
         progress: Told how far the work has come.
 
     Returns:
-        The `summary`, with a row for each runner and phase, the `caveats`, and a way to `save`.
+        The `summary`, with a row for each runner and phase, the other `tables`, the `conclusion`,
+        the `caveats`, and a way to `save`.
     """
     band = chosen_band(band, absolute=absolute, baseline_steps=baseline_steps)
-    distinct, runs = _distinct([sources] if isinstance(sources, RunSource) else sources), []
-    inputs = [*distinct, model, layout]
+    sources = [sources] if isinstance(sources, RunSource) else sources
+    plan = plan_in(sources)
+    inputs = [*sources, *(entry.path for entry in (plan.entries if plan else ())), model, layout]
+    inputs = [each for each in inputs if isinstance(each, str | Path)]
     if output:
         _staged(output, inputs, force)
     read = partial(read_insole, layout=layout, columns=columns, rate_hz=rate_hz)
-    model = load_model(model or starter_model())
-    names = Counter(recording_name(source) for source in distinct if isinstance(source, Path))
-    for done, source in enumerate(distinct):
-        progress("Reading", done, len(distinct))
-        if isinstance(source, BoardLog):
-            runs.append(reading.logged_run(source))
-        elif isinstance(source, InsoleRecording):
-            runs.append(reading.recorded_run(source, model, runner))
-        else:
-            name = recording_name(source)
-            name = name if names[name] == 1 else source.as_posix()  # namesakes stay apart
-            runs += _runs_in(source, name, read, model, runner)
-
-    # A board that is merely switched on leaves a log without steps, which nobody misses.
-    wanted = {
-        (run.runner, run.phase)
-        for run in runs
-        if not run.number or run.phase != reading.DEFAULT_PHASE
-    }
-    runs = [run for run in runs if len(run.steps)]
+    reader = RunReader(read, load_model(model or starter_model()), runner, progress)
+    runs = reader.planned(plan) if plan else reader.given(sources)
     if not runs:
         raise SolekitError(
             "There is no step to report on. A step is 0.1 s above 50 N, with lift-off before and "
             "after.",
             "Check the recording with `solekit inspect`, or the board with `solekit doctor`.",
         )
-    stepless = sorted(wanted - {(run.runner, run.phase) for run in runs})
-    steps = gather_steps(runs, band)
+    steps = gather_steps(runs, band, as_listed=bool(plan))
     summary = summarise_phases(steps)
+    statistics = study_statistics(steps, summary)
+
+    options = {"model": model, "layout": layout, "columns": columns, "rate_hz": rate_hz}
     caveats = [
-        *(CAVEATS[run.origin] for run in runs if run.origin in CAVEATS),
-        *(caveat for run in runs for caveat in run.caveats),
-        *(f"Left out, as it has no steps: {runner}, {phase}." for runner, phase in stepless),
-        *abridged([note for run in runs for note in run.notes]),
-        *step_notes(steps),
+        *run_caveats(runs, steps, summary),
+        *reader.notes,
+        *design_caveats(steps, statistics),
+        *_unused(reader.kinds, [name for name, value in options.items() if value]),
     ]
-    if len(summary) > 1 and len(faulty := summary[summary["faulty_steps"] > 0]):
-        phases = faulty["runner"] + " (" + faulty["phase"] + ")"
-        caveats.append(f"The faults are in {listed(phases)}.")
+    if runner and any(run.runner != runner for run in runs):
+        caveats.append("`runner` is not used where a plan, a log or a table names the runner.")
+    if baseline_steps and band and not band.relative:
+        caveats.append("`baseline_steps` is not used, as an absolute band needs no baseline.")
+    if plan and plan.unused_columns:
+        caveats.append(f"These columns of the plan are not used: {listed(plan.unused_columns)}.")
+    named = [str(each) if isinstance(each, str | Path) else each.name for each in sources]
+    ending = about(
+        data=f"{listed(named)}\n"
+        + ", ".join(counted(count, kind) for kind, count in reader.kinds.items()),
+        model=_models(steps, reader.model, model),
+        function="report",
+        terms=TERMS | study_terms(statistics),
+    )
     report = RunReport(
         summary,
-        headlines(steps, summary),
-        sections(steps, summary, progress),
+        _tables(steps, statistics),
+        conclusion(steps, summary, statistics),
+        headlines(steps, summary, statistics),
+        [*study_sections(statistics, summary), *sections(steps, summary, progress)],
         list(dict.fromkeys(caveats)),
-        [each for each in inputs if isinstance(each, str | Path)],
+        ending,
+        inputs,
     )
     if output:
         report.save(output, force=force)
@@ -167,36 +211,40 @@ def report_runs(
 
 def _staged(
     path: str | Path, inputs: Sequence[object], force: bool
-) -> AbstractContextManager[list[Path]]:
+) -> tuple[AbstractContextManager[list[Path]], AbstractContextManager[Path]]:
     page, table = report_paths(path)
-    return staged_files(
-        [(page, "run report"), (table, "table of phases")], inputs=inputs, force=force
+    kinds = [(page, "run report"), (table, "table of phases")]
+    names = [f"{name}.csv" for name in _TABLES]
+    return (
+        staged_files(kinds, inputs=inputs, force=force),
+        staged_folder(files_folder(path), "run report", names=names, inputs=inputs, force=force),
     )
 
 
-def _distinct(sources: Sequence[RunSource]) -> list[Path | InsoleRecording | BoardLog]:
-    """With folders opened. A file that is named twice, or a log downloaded twice, counts once."""
-    distinct: dict[object, Path | InsoleRecording | BoardLog] = {}
-    for source in sources:
-        if not isinstance(source, str | Path):
-            distinct.setdefault(source, source)
-            continue
-        for path in reading.files_in(Path(source)):
-            is_log = reading.is_log(path)
-            key = hashlib.sha256(path.read_bytes()).digest() if is_log else path.resolve()
-            distinct.setdefault(key, path)
-    return list(distinct.values())
+def _tables(steps: pd.DataFrame, statistics: Statistics) -> dict[str, pd.DataFrame]:
+    tidy = steps.assign(strike=strike_class(steps["fsa_deg"].to_numpy()))
+    tables = {"steps": tidy[_STEP_COLUMNS].round(4)}
+    if (steps["session"] != "").any():
+        tables["sessions"] = summarise_by(steps, ["runner", "group", "session", "phase"])
+    origin = " and ".join(sorted(set(steps["origin"])))
+    for name in ("changes", "contrasts", "reliability"):
+        if len(table := getattr(statistics, name)):
+            tables[name] = table.round(dict.fromkeys(set(table) - {"p"}, 4)).assign(origin=origin)
+    return tables
 
 
-def _runs_in(
-    path: Path,
-    name: str,
-    read: Callable[[Path], InsoleRecording],
-    model: StrikeModel,
-    runner: str | None,
-) -> Iterable[reading.Run]:
-    if reading.is_log(path):
-        return [reading.logged_run(reading.read_log(path))]
-    if is_step_table(path):
-        return tabled_runs(path, name, runner)
-    return [reading.recorded_run(replace(read(path), name=name), model, runner)]
+def _unused(kinds: Counter[str], given: Sequence[str]) -> Iterator[str]:
+    """Notes on the options for recordings, where there are other sources."""
+    options = listed(f"`{name}`" for name in given)
+    if given and not kinds["recording"]:
+        yield f"Not used, as logs and step tables have their own angles: {options}."
+    elif "model" in given and len(kinds) > 1:
+        yield "`model` is used only for the recordings. Logs and step tables have their own angles."
+
+
+def _models(steps: pd.DataFrame, model: StrikeModel, given: object) -> str:
+    name = str(given or "starter") if isinstance(given, str | Path | None) else "as given"
+    hashes = [each for each in steps["model"].unique() if each]
+    names = [f"{each} ({name})" if each == model.hash else each for each in hashes]
+    imu = "\nAn IMU measured the angles that the tables mark so."
+    return (listed(names) or "Not recorded") + imu * bool((steps["fsa_source"] == "imu").any())

@@ -6,33 +6,31 @@ from typing import Any
 
 import pandas as pd
 
-from solekit.pages import Headline, Section, Table
+from solekit.gait.strike_classes import FOREFOOT_BELOW_DEG, REARFOOT_ABOVE_DEG
+from solekit.pages import Section, Table
+from solekit.pages.wording import NONE, angle, change, duration, figure, milliseconds, share
 from solekit.progress import Progress
 from solekit.recordings import SIDES
 from solekit.runs import charts
-from solekit.runs.summary import summarise
 
 MOST_RUNNERS_DRAWN = 30
 _MOST_BARS = 3 * MOST_RUNNERS_DRAWN
-_NONE = "\N{EN DASH}"
 
 Row = Mapping[Any, Any]
 
-
-def headlines(steps: pd.DataFrame, phases: pd.DataFrame) -> list[Headline]:
-    total = summarise(steps)
-    angle = Headline(_angle(total["fsa_deg"]), "mean foot strike angle")
-    if phases["runner"].nunique() == 1 and len(measured := phases.dropna(subset="fsa_deg")) > 1:
-        first, last = measured.iloc[0], measured.iloc[-1]
-        change = _angle(last["fsa_change_deg"], sign="+")
-        angle = Headline(change, f"in angle, from {first['phase']} to {last['phase']}")
-    return [
-        Headline(f"{total['steps']:,}", f"steps in {_duration(total['duration_s'])}"),
-        angle,
-        Headline(_share(total["in_band_pct"]), "of judged steps in the band"),
-        Headline(_figure("{:.0f}", total["cadence_steps_per_min"]), "steps a minute"),
-        Headline(_ms(total["stance_duration_s"]), "contact time"),
-    ]
+TERMS = {
+    "Foot strike angle": "The angle of the sole to the ground at landing, from standing, and "
+    f"positive with the toes up. Below {angle(FOREFOOT_BELOW_DEG)} is a forefoot strike, and above "
+    f"{angle(REARFOOT_ABOVE_DEG)} a rearfoot strike (Altman and Davis 2012). A model estimates it "
+    "from the pressure, unless an IMU measures it.",
+    "Band": "The angles that the runner was to keep within. Each foot has its own.",
+    "Measured and judged": "A step is measured if it has an angle that can be trusted: it is a "
+    "running step, its cells are sound, and it is like the steps that the model learnt from. It is "
+    "judged if its foot had a band by then.",
+    "Change": "Each foot's mean angle in a phase, minus its own in the first phase. For both feet "
+    "it is the mean of the two, or the one that has it.",
+    "Cue": "A beep or a buzz on a step outside the band.",
+}
 
 
 def sections(steps: pd.DataFrame, phases: pd.DataFrame, progress: Progress) -> list[Section]:
@@ -50,7 +48,7 @@ def _over_time(steps: pd.DataFrame, progress: Progress) -> Section:
     drawn, pictures = runners[:MOST_RUNNERS_DRAWN], []
     for done, own in enumerate(drawn):
         progress("Drawing", done, len(drawn))
-        pictures.append(charts.angle_over_time(own))
+        pictures.append(charts.angle_over_time(own, number=done + 1))
 
     words = "The angle is positive when the heel lands first, with the toes up."
     if left_out := steps["fsa_deg"].isna().sum():
@@ -72,17 +70,20 @@ def _before_and_after(phases: pd.DataFrame) -> Section:
         "phases can be compared. The change is from each runner's first phase."
     )
     columns = {
-        "Time": lambda row: f"{_duration(row['duration_s'])}\n{row['steps']:,} steps",
+        "Time": lambda row: f"{duration(row['duration_s'])}\n{row['steps']:,} steps",
         "Cues": lambda row: f"{row['cues']:,}",
-        "Angle": lambda row: f"{_angle(row['fsa_deg'])}\nSD {_angle(row['fsa_sd_deg'])}",
-        "Change": lambda row: _angle(row["fsa_change_deg"], sign="+"),
-        "In the band": lambda row: _share(row["in_band_pct"]),
-        "Rearfoot strikes": lambda row: _share(row["rearfoot_pct"]),
-        "Steps a minute": lambda row: _figure("{:.0f}", row["cadence_steps_per_min"]),
+        "Angle": lambda row: f"{angle(row['fsa_deg'])}\nSD {angle(row['fsa_sd_deg'])}",
+        "Change\nleft, right": lambda row: (
+            f"{change(row['fsa_change_deg'])}\n{change(row['left_fsa_change_deg'])}, "
+            f"{change(row['right_fsa_change_deg'])}"
+        ),
+        "In the band": lambda row: share(row["in_band_pct"]),
+        "Rearfoot strikes": lambda row: share(row["rearfoot_pct"]),
+        "Steps a minute": lambda row: figure("{:.0f}", row["cadence_steps_per_min"]),
     }
     blocks = [
         words,
-        charts.across_phases(phases, "fsa_deg", "The mean angle in each phase."),
+        charts.across_phases(phases, "fsa_change_deg", "Each runner's change in angle."),
         charts.across_phases(phases, "in_band_pct", "The share of judged steps in the band."),
         _table(phases, columns),
     ]
@@ -102,9 +103,9 @@ def _in_the_band(phases: pd.DataFrame) -> Section:
         labels = judged["runner"] + ", " + judged["phase"]
     columns = {
         **{f"Band, {side}": lambda row, side=side: _band(row, side) for side in SIDES},
-        "In the band": lambda row: _share(row["in_band_pct"]),
-        "Time in it": lambda row: _duration(row["in_band_s"]),
-        "Of": lambda row: _duration(row["duration_s"]),
+        "In the band": lambda row: share(row["in_band_pct"]),
+        "Time in it": lambda row: duration(row["in_band_s"]),
+        "Of": lambda row: duration(row["duration_s"]),
     }
     caption = (
         "The steps that place a band are not judged. Of a band that moved, this is the median."
@@ -116,12 +117,12 @@ def _in_the_band(phases: pd.DataFrame) -> Section:
 
 def _left_and_right(steps: pd.DataFrame, phases: pd.DataFrame) -> Section:
     columns = {
-        "Angle\nleft": lambda row: _angle(row["left_fsa_deg"]),
-        "Angle\nright": lambda row: _angle(row["right_fsa_deg"]),
-        "Difference": lambda row: _angle(row["left_fsa_deg"] - row["right_fsa_deg"], sign="+"),
-        "Contact time\nleft": lambda row: _ms(row["left_stance_duration_s"]),
-        "Contact time\nright": lambda row: _ms(row["right_stance_duration_s"]),
-        "Symmetry": lambda row: _figure("{:+z.0f}%", row["stance_symmetry_pct"]),
+        "Angle\nleft": lambda row: angle(row["left_fsa_deg"]),
+        "Angle\nright": lambda row: angle(row["right_fsa_deg"]),
+        "Difference": lambda row: change(row["left_fsa_deg"] - row["right_fsa_deg"]),
+        "Contact time\nleft": lambda row: milliseconds(row["left_stance_duration_s"]),
+        "Contact time\nright": lambda row: milliseconds(row["right_stance_duration_s"]),
+        "Symmetry": lambda row: figure("{:+z.0f}%", row["stance_symmetry_pct"]),
     }
     caption = (
         "Differences are left minus right; the symmetry index is that of contact time, as a share "
@@ -138,7 +139,11 @@ def _table(
     phases: pd.DataFrame, columns: Mapping[str, Callable[[Row], str]], caption: str = ""
 ) -> Table:
     rows = [
-        [row["runner"], f"{row['phase']}\n{row['date']}", *(cell(row) for cell in columns.values())]
+        [
+            f"{row['runner']}\n{row['group']}",
+            f"{row['phase']}\n{row['date']}",
+            *(cell(row) for cell in columns.values()),
+        ]
         for row in phases.to_dict("records")
     ]
     return Table(["Runner", "Phase", *columns], rows, caption, text_columns=2)
@@ -146,26 +151,4 @@ def _table(
 
 def _band(row: Row, side: str) -> str:
     low_deg, high_deg = row[f"{side}_band_low_deg"], row[f"{side}_band_high_deg"]
-    return _NONE if math.isnan(low_deg) else f"{_angle(low_deg)} to {_angle(high_deg)}"
-
-
-def _angle(angle_deg: float, *, sign: str = "") -> str:
-    return _figure(f"{{:{sign}z.1f}}°", angle_deg)
-
-
-def _share(share_pct: float) -> str:
-    return _figure("{:.0f}%", share_pct)
-
-
-def _ms(time_s: float) -> str:
-    return _figure("{:.0f} ms", 1000 * time_s)
-
-
-def _duration(time_s: float) -> str:
-    return f"{time_s:.0f} s" if time_s < 60 else f"{time_s / 60:,.1f} min"
-
-
-def _figure(form: str, value: float) -> str:
-    if math.isnan(value):
-        return _NONE
-    return form.format(value).replace("-", "\N{MINUS SIGN}")
+    return NONE if math.isnan(low_deg) else f"{angle(low_deg)} to {angle(high_deg)}"

@@ -18,7 +18,14 @@ from solekit_device.step import QUALITY_NAMES
 
 _TIMES = ["contact_time_s", "stance_duration_s"]
 _NUMBERS = [*_TIMES, "fsa_deg", "novelty"]
-_LABELS = ["runner", "phase", "date", "part"]  # steps that share these share a clock
+_LABELS = [
+    "runner",
+    "phase",
+    "date",
+    "part",
+    "group",
+    "session",
+]  # steps that share these share a clock
 _WORDS: Mapping[str, Sequence[str]] = {
     "side": SIDES,
     "quality": QUALITY_NAMES,
@@ -26,7 +33,7 @@ _WORDS: Mapping[str, Sequence[str]] = {
     "cue": records.CUE_NAMES,
     "origin": get_args(Origin),
 }
-_USED = [*_NUMBERS, *BAND_COLUMNS, *_LABELS, *_WORDS, "fault", "caveat"]
+_USED = [*_NUMBERS, *BAND_COLUMNS, *_LABELS, *_WORDS, "fault", "caveat", "model", "fsa_source"]
 
 
 def is_step_table(path: Path) -> bool:
@@ -38,11 +45,18 @@ def tabled_runs(path: Path, name: str, runner: str | None) -> Iterator[Run]:
     runner, phase = runner_and_phase(name, runner)
     unsaid = f"{path.name} does not say whether its insole was real, or its model validated."
     defaults = {"runner": runner, "phase": phase, "date": "", "part": "", "cue": ""}
-    defaults |= {"origin": "recorded", "caveat": unsaid}
+    defaults |= {
+        "group": "",
+        "session": "",
+        "fsa_source": "",
+        "origin": "recorded",
+        "caveat": unsaid,
+    }
     steps = _read(path)
     steps = steps.assign(**{key: value for key, value in defaults.items() if key not in steps})
     faults = _as_text(steps.get("fault", steps["quality"])).replace("", "fault")
     steps["fault"] = faults.where(steps["quality"] == "fault", "")
+    steps["fsa_source"] = steps["fsa_source"].str.lower().replace("", "pressure")
     clocks = [steps[label].str.casefold() for label in _LABELS]
     for _, part in steps.groupby([*clocks, steps["origin"]], sort=False):
         first = part.iloc[0]
@@ -54,18 +68,21 @@ def tabled_runs(path: Path, name: str, runner: str | None) -> Iterator[Run]:
             caveats=tuple(filter(None, _as_text(part["caveat"]).unique())),
             feedback=bool((part["cue"] != "").any()),
             date=first["date"],
+            group=first["group"],
+            session=first["session"],
         )
 
 
 def _read(path: Path) -> pd.DataFrame:
-    """The first reading finds the optional columns, so that the runner 007 stays text."""
+    """The first reading finds the optional columns, which must then be filled."""
     found = read_table(path, text=["side", "quality"], numbers=_NUMBERS).columns
     steps = read_table(
         path,
-        text=["side", "quality", *found.intersection(_LABELS)],
+        text=["side", "quality", *found.intersection(["runner", "phase"])],
+        optional_text=[*_LABELS, "model", "fsa_source"],
         numbers=[*_NUMBERS, *(BAND_COLUMNS if "verdict" in found else [])],
     ).filter(_USED)
-    if len(untimed := steps.index[steps[_TIMES].isna().any(axis=1)]):
+    if len(untimed := steps.index[steps["contact_time_s"].isna()]):
         raise SolekitError(f"{path}, line {untimed[0]}: a time is missing.", "Remove the row.")
     for name in found.intersection(list(_WORDS)):
         steps[name] = _as_text(steps[name]).str.lower()

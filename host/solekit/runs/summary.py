@@ -12,6 +12,7 @@ from solekit.gait.gaits import HOPPING
 from solekit.gait.strike_classes import CLASSES, strike_class
 from solekit.recordings import SIDES
 from solekit.runs.band import BAND_COLUMNS, VERDICT_COLUMNS, Band, judge
+from solekit.runs.changes import first_phases, foot_changes
 from solekit.runs.reading import Run
 from solekit_device import records
 from solekit_device.wearable.coach import Coach
@@ -19,39 +20,46 @@ from solekit_device.wearable.coach import Coach
 _JUDGED = ("below", "in_band", "above")
 _MEASURED = ("baseline", *_JUDGED)
 _JUDGED_BY = ["side", "quality", "fsa_deg", "novelty"]
-_KEPT = ["stance_duration_s", "cadence_steps_per_min", "lasts_s", "fault", "gait"]
-_LABELS = ("runner", "phase", "date", "origin")
+_KEPT = ["contact_time_s", "stance_duration_s", "cadence_steps_per_min", "lasts_s", "fault", "gait"]
+_NAMES = ("runner", "group", "session", "phase")
+_LABELS = (*_NAMES, "date", "origin", "file")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 # A board has no calendar, and its logs' numbers start again after an erase.
 _FIRST_PHASE = re.compile(r"(?<![a-z])(before|baseline|pre(test)?)(?![a-z])", re.IGNORECASE)
 _LAST_PHASE = re.compile(r"(?<![a-z])(after|retention|post(test)?)(?![a-z])", re.IGNORECASE)
 
 
-def gather_steps(runs: Sequence[Run], band: Band | None) -> pd.DataFrame:
-    """Every step, runner by runner and in the order of running.
+def gather_steps(
+    runs: Sequence[Run], band: Band | None, *, as_listed: bool = False
+) -> pd.DataFrame:
+    """Every step, runner by runner and in the order of running, or else `as_listed`.
 
     Steps with feedback keep their verdicts, unless a `band` is given. `fsa_deg` is NaN for a
     step that the coach would not judge, and `running_s` is the runner's time without pauses.
     """
-    runners, phases = _spellings(run.runner for run in runs), _spellings(run.phase for run in runs)
-    by_runner: dict[str, list[Run]] = {runner: [] for runner in sorted(runners.values())}
+    spellings = {name: _spellings(getattr(run, name) for run in runs) for name in _NAMES}
+    by_runner: dict[str, list[Run]] = {}
     for run in runs:
-        runner, phase = runners[run.runner.casefold()], phases[run.phase.casefold()]
-        by_runner[runner].append(replace(run, runner=runner, phase=phase))
-    tables = [_runners_steps(_in_order(own), band) for own in by_runner.values()]
-    return pd.concat(tables, ignore_index=True)
+        names = {name: spelt[getattr(run, name).casefold()] for name, spelt in spellings.items()}
+        by_runner.setdefault(names["runner"], []).append(replace(run, **names))
+    if not as_listed:
+        by_runner = {runner: in_order(by_runner[runner]) for runner in sorted(by_runner)}
+    return pd.concat([_runners_steps(own, band) for own in by_runner.values()], ignore_index=True)
 
 
 def summarise_phases(steps: pd.DataFrame) -> pd.DataFrame:
-    """The rows of the report's CSV. docs/live.md defines the columns."""
+    """The rows of the report's CSV. docs/report.md defines the columns."""
+    table = summarise_by(steps, ["runner", "phase", "group"])
+    changes = foot_changes(steps, first_phases(steps)).drop(columns=["runner", "phase"])
+    at = list(table.columns).index("fsa_sd_deg") + 1
+    return pd.concat([table.iloc[:, :at], changes.round(4), table.iloc[:, at:]], axis=1)
+
+
+def summarise_by(steps: pd.DataFrame, labels: list[str]) -> pd.DataFrame:
     rows = [
-        {"runner": runner, "phase": phase, **summarise(own)}
-        for (runner, phase), own in steps.groupby(["runner", "phase"], sort=False)
+        {**own[labels].iloc[0], **summarise(own)} for _, own in steps.groupby(labels, sort=False)
     ]
-    table = pd.DataFrame(rows)
-    after_sd = list(table.columns).index("fsa_sd_deg") + 1
-    table.insert(after_sd, "fsa_change_deg", _change_deg(table))
-    return table.round(4)
+    return pd.DataFrame(rows).round(4)
 
 
 def summarise(steps: pd.DataFrame) -> dict[str, Any]:
@@ -80,32 +88,17 @@ def summarise(steps: pd.DataFrame) -> dict[str, Any]:
         "cues": int((steps["cue"] != "").sum()),
         **median_timing(steps),
         "faulty_steps": int((steps["fault"] != "").sum()),
+        "fsa_source": " and ".join(sorted(set(measured["fsa_source"]))),
         "caveat": " ".join(filter(None, steps["caveat"].unique())),
     }
 
 
-def _change_deg(phases: pd.DataFrame) -> pd.Series:
-    """From each runner's first phase that has an angle.
-
-    Where a fault has taken one foot's steps, the feet are compared one by one. Otherwise their
-    difference would pass for a change.
-    """
-    feet = [f"{side}_fsa_deg" for side in SIDES]
-    phases = phases.assign(uneven=(phases["faulty_steps"] > 0) | phases[feet].isna().any(axis=1))
-    measured = phases.dropna(subset="fsa_deg")
-    first = measured.drop_duplicates("runner").set_index("runner").loc[measured["runner"]]
-    first = first.set_axis(measured.index)
-    by_foot_deg = (measured[feet] - first[feet]).mean(axis=1)
-    overall_deg = measured["fsa_deg"] - first["fsa_deg"]
-    return overall_deg.mask(measured["uneven"] | first["uneven"], by_foot_deg)
-
-
 def _spellings(labels: Iterable[str]) -> dict[str, str]:
-    """One spelling for labels that differ only in case."""
-    return {label.casefold(): label for label in labels}
+    """The first spelling of labels that differ only in case."""
+    return {label.casefold(): label for label in reversed(list(labels))}
 
 
-def _in_order(runs: Sequence[Run]) -> list[Run]:
+def in_order(runs: Sequence[Run]) -> list[Run]:
     """By date, and then by the phase's name. If any date is unknown, the name comes first."""
 
     def date(run: Run) -> str:
@@ -130,10 +123,13 @@ def _runners_steps(runs: Sequence[Run], band: Band | None) -> pd.DataFrame:
         [
             steps[[*_JUDGED_BY, *_KEPT, *VERDICT_COLUMNS]].assign(
                 cue=steps.get("cue", ""),
+                model=steps.get("model", ""),
+                fsa_source=steps.get("fsa_source", "pressure"),
+                part=part,
                 caveat=" ".join(run.caveats),
                 **{label: getattr(run, label) for label in _LABELS},
             )
-            for run, steps in zip(runs, tables, strict=True)
+            for part, (run, steps) in enumerate(zip(runs, tables, strict=True), start=1)
         ],
         ignore_index=True,
     )

@@ -12,7 +12,6 @@ from solekit.errors import SolekitError
 from solekit.files.tables import write_table
 from solekit.formats import read_insole, write_insole
 from solekit.gait.steps import measure_steps, summarise
-from solekit.runs import sections
 from solekit.runs.band import Band
 from solekit.runs.logs import parse_log
 from solekit.runs.report import report_runs
@@ -22,9 +21,8 @@ from tests.host.runs.made_logs import step_row, steps_at, write_log
 
 
 @pytest.fixture
-def summary(monkeypatch):
+def summary(no_drawing):
     """Call with a report's arguments for its table. Drawing is left out, as it is slow."""
-    monkeypatch.setattr(sections.charts, "chart", lambda *_, **__: "a chart")
     return lambda *sources, **options: report_runs(sources, **options).summary.set_index("phase")
 
 
@@ -158,11 +156,14 @@ def test_the_page_is_self_contained_and_keeps_text_as_text(tmp_path):
         "Before, during and after feedback",
         "Time in the band",
         "Left against right",
+        "Terms and methods",
+        "How this page was made",
+        "Tables and figures",
     ]
     assert "Simulated data" in html
     assert caveat in html
     assert not re.search(
-        r"<script|<b>|<link|(src|href)=\"(?!data:)|\bnan\b", re.sub('base64,[^"]*', "", html)
+        r"<script|<b>|<link|(src|href)=\"(?!data:|\./)|\bnan\b", re.sub('base64,[^"]*', "", html)
     )
     assert list(pd.read_csv(table)["runner"]) == [f"'{runner}"] * 3
 
@@ -182,7 +183,8 @@ def test_a_cut_log_and_an_empty_phase_are_told(summary, tmp_path):
     assert list(made.summary["steps"]) == [50]
     cut, empty = made.caveats
     assert "cut or damaged" in cut
-    assert empty.endswith("R01, after.")
+    assert "(R01, after)" in empty
+    assert "(only calibrated, run)" in empty
 
 
 def test_bad_input_is_refused_by_its_cause(summary, simulated, tmp_path):

@@ -8,14 +8,10 @@ import pytest
 
 import solekit
 from solekit.files.tables import write_table
-from solekit.runs import sections
 from solekit.runs.logs import parse_log
 from tests.host.runs.made_logs import steps_at, write_log
 
-
-@pytest.fixture(autouse=True)
-def no_drawing(monkeypatch):
-    monkeypatch.setattr(sections.charts, "chart", lambda *_, **__: "a chart")
+pytestmark = pytest.mark.usefixtures("no_drawing")
 
 
 @pytest.fixture(scope="module")
