@@ -88,7 +88,7 @@ def main() -> None:
     app = App(folder, manifest, read_json(folder + "/settings.json"))
     gc.collect()
     heap_bytes, run = gc.mem_alloc() - before, app.device.run
-    run.log.write = bool  # the flash memory is hardware too
+    run.save = bool  # the flash memory is hardware too
 
     def hush(step: object) -> None:
         app.device.signaller.pattern = ()

@@ -66,7 +66,7 @@ class App:
             if device:
                 device.stop()
                 if device.run:
-                    device.run.log.write()
+                    device.run.save()
 
     @micropython.native
     def turn(self) -> None:
@@ -114,7 +114,7 @@ class App:
             if run:
                 run.link = self._link if self._watched else None
         elif kind == messages.SET_BAND and run:
-            run.coach.set_band(*struct.unpack("<2f", payload))
+            run.coach.set_band(*struct.unpack("<2fB", payload))
             self._answer_status()
         elif kind == messages.REPLAY:
             self._replay(payload[0], payload[1])
@@ -140,6 +140,7 @@ class App:
         return {
             "runner": self._session.get("runner"),
             "phase": self._session.get("phase"),
+            "feedback": self._session.get("feedback"),
             "sides": wiring["sides"],
             "rate_hz": wiring["rate_hz"],
             "virtual": manifest["virtual"],

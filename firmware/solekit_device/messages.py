@@ -13,7 +13,7 @@ HELLO = const(1)  # asks for STATUS, whose `token` repeats this payload's text
 REPLAY = const(2)  # task, side: SAMPLES follow, each in answer to a READY
 SAMPLES = const(3)  # rows of int32, or none at the end; spaces pad it to SAMPLES_FRAME_BYTES
 WATCH = const(4)  # what to stream beside each RUN_STEP: READINGS or FORCES; or 0 to end both
-SET_BAND = const(5)  # two float32: the target angles, until the next start
+SET_BAND = const(5)  # two float32, and a byte for whether they are relative; until the next start
 DESCRIBE = const(6)  # asks for DESCRIPTION
 IMU_SAMPLES = const(7)  # like SAMPLES, with the rows of `imu.history`
 

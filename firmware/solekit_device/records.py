@@ -14,6 +14,7 @@ HEADER = const(1)  # JSON
 STEPS = const(2)  # rows of STEP_FORMAT
 EVENTS = const(3)  # rows of EVENT_FORMAT
 SAMPLES = const(4)  # rows of uint32 ms, uint16 microseconds, and a uint16 force for each cell
+BASELINE_FEET = const(8)  # JSON: both feet's baselines, at the start and after each change
 
 # first_sample, samples, contact_lead_q8, side, quality, verdict, cue, then in half precision the
 # model's angle, interval and novelty, and the band's two ends. NaN stands for none.
@@ -43,4 +44,5 @@ TOO_LOW = const(2)
 TOO_SLOW = const(3)
 TOO_FAST = const(4)
 CANNOT_MEASURE = const(5)
-CUE_NAMES = ("", "too_high", "too_low", "too_slow", "too_fast", "cannot_measure")
+NEW_BASELINE = const(6)  # the button was held
+CUE_NAMES = ("", "too_high", "too_low", "too_slow", "too_fast", "cannot_measure", "new_baseline")

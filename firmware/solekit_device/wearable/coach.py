@@ -2,6 +2,7 @@
 
 from solekit_device import records
 from solekit_device.viper import TYPE_CHECKING, const, micropython
+from solekit_device.wearable.baseline import Baseline
 
 if TYPE_CHECKING:
     from solekit_device.installation import Json
@@ -19,16 +20,18 @@ _LAST_REMINDER_MS = const(300_000)
 class Coach:
     """`bands` holds each foot's (lowest, highest) angle, or None while it is being placed.
 
-    A relative band is placed for each foot apart, as a model's bias differs between them.
+    A relative band is measured from each foot's own baseline, as a model's bias differs between
+    them. The first steps give the baseline, unless it is known already.
     """
 
-    def __init__(self, session: "Json", sides: "list[int]") -> None:
+    def __init__(
+        self, session: "Json", sides: "list[int]", baseline: "Baseline | None" = None
+    ) -> None:
         self._session = session
         self._sides = sides
+        self.baseline = baseline or Baseline(session["baseline_steps"])
         self.bands: list[tuple[float, float] | None] = [None, None]
-        if not session["relative"]:
-            self.set_band(*session["band_deg"])
-        self._first_angles: tuple[list[float], list[float]] = ([], [])
+        self.set_band(session["band_deg"][0], session["band_deg"][1], session["relative"])
         self._started_ms = -1  # when the first step was judged against a band
 
         self._landed_ms = [-_LONGEST_STRIDE_MS, -_LONGEST_STRIDE_MS]
@@ -38,16 +41,28 @@ class Coach:
         self._reminder_due_ms = 0
         self._reminder_ms = _FIRST_REMINDER_MS
 
-    def set_band(self, lowest_deg: float, highest_deg: float) -> None:
-        self.bands = [(lowest_deg, highest_deg), (lowest_deg, highest_deg)]
+    def set_band(self, lowest_deg: float, highest_deg: float, relative: bool = False) -> None:
+        self.band_deg, self.relative = (lowest_deg, highest_deg), relative
+        self.place_bands()
+
+    def place_bands(self) -> None:
+        """Call this after changing the baseline."""
+        lowest_deg, highest_deg = self.band_deg
+        self.baseline.settle_full_feet()
+        self._is_open = self.baseline.is_open
+        self.bands = [
+            None if zero_deg is None else (zero_deg + lowest_deg, zero_deg + highest_deg)
+            for zero_deg in (self.baseline.fsa_deg if self.relative else (0.0, 0.0))
+        ]
 
     def judge(self, side: int, fsa_deg: float, novelty: float) -> int:
         """The verdict on a step that was measured."""
         if not (novelty <= 1 and fsa_deg == fsa_deg):  # NaN fails both
             return records.UNFAMILIAR
         band = self.bands[side]
+        if self._is_open[side]:
+            self._add_to_baseline(side, fsa_deg)
         if band is None:
-            self._place_band(side, fsa_deg)
             return records.BASELINE
         if fsa_deg > band[1]:
             return records.ABOVE
@@ -92,14 +107,10 @@ class Coach:
             self._misses[foot] = min(self._misses[foot], _TOLERATED_MISSES)
         return True
 
-    def _place_band(self, side: int, fsa_deg: float) -> None:
-        angles = self._first_angles[side]
-        angles.append(fsa_deg)
-        if len(angles) >= self._session["baseline_steps"]:
-            median_deg = sorted(angles)[len(angles) // 2]
-            below_deg, above_deg = self._session["band_deg"]
-            self.bands[side] = (median_deg + below_deg, median_deg + above_deg)
-            angles.clear()
+    def _add_to_baseline(self, side: int, fsa_deg: float) -> None:
+        self.baseline.add(side, fsa_deg)
+        if self.relative and not self._is_open[side]:
+            self.place_bands()
 
     @micropython.native
     def _scheduled(self, elapsed_ms: int) -> bool:

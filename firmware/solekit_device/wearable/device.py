@@ -100,6 +100,9 @@ class Device:
             status["steps"] = run.steps
             status["free_heap_bytes"] = run.free_heap_bytes
             status["bands_deg"] = run.coach.bands
+            status["relative"] = run.coach.relative
+            status["baselines_deg"] = run.baseline.fsa_deg
+            status["foreign_baseline"] = run.baseline.is_foreign
             status["log_minutes_left"] = run.log.minutes_left()
             status["log_full"] = run.log.is_full()
             status["log_rows_dropped"] = run.log.dropped

@@ -37,7 +37,7 @@ class Log:
         self.dropped = 0
         self.is_due = False  # for a `write`
         self._header = header
-        self._file = None
+        self._file = self._baseline_feet = None
         self._row_bytes = _TIME_BYTES + 2 * raw_cells if raw_cells else 0
         raw_bytes_a_second = self._row_bytes * rate_hz
         self._bytes_a_minute = _STEPS_A_MINUTE * _STEP_BYTES + 60 * raw_bytes_a_second
@@ -57,6 +57,9 @@ class Log:
 
     def has_steps(self) -> bool:
         return self._steps.used > 0
+
+    def note_baseline(self, feet: "list[Json | None]") -> None:
+        self._baseline_feet = feet
 
     def add_step(self, row: bytes) -> None:
         at = self._claim(self._steps, len(row))
@@ -96,6 +99,9 @@ class Log:
                 if used and not self.is_full():
                     self._record(batch.kind, memoryview(batch.buffer)[:used])
             if self._file:
+                if self._baseline_feet:
+                    self._record(records.BASELINE_FEET, json.dumps(self._baseline_feet).encode())
+                    self._baseline_feet = None
                 self._file.flush()
         except OSError:  # a full or failing disk ends the log, and nothing else
             self._free_bytes, self._file = 0, None
@@ -111,7 +117,9 @@ class Log:
 
     def _record(self, kind: int, payload: "bytes | memoryview") -> None:
         if not self._file:
-            self._file = open(_next_path(), "wb")  # noqa: SIM115 - open until the power goes
+            self._header["number"] = number = _next_number()
+            path = f"{records.FOLDER}/{number:04d}.log"
+            self._file = open(path, "wb")  # noqa: SIM115 - open until the power goes
             self._record(records.HEADER, json.dumps(self._header).encode())
         prefix = struct.pack(records.PREFIX_FORMAT, kind, len(payload))
         checksum = struct.pack("<I", binascii.crc32(payload, binascii.crc32(prefix)))
@@ -119,6 +127,7 @@ class Log:
             self._free_bytes -= self._file.write(part)
 
 
-def _next_path() -> str:
+def _next_number() -> int:
+    """A host that erases the logs leaves an empty file with the last one's number."""
     numbers = [int(name[:-4]) for name in os.listdir(records.FOLDER) if name[:-4].isdigit()]
-    return f"{records.FOLDER}/{max(numbers) + 1 if numbers else 1:04d}.log"
+    return max(numbers) + 1 if numbers else 1

@@ -9,6 +9,8 @@ from solekit_device import messages, records
 from solekit_device.step import FAULT, OK, Step
 from solekit_device.strike import StrikeMeter
 from solekit_device.viper import TYPE_CHECKING, const, micropython, ptr32, words
+from solekit_device.wearable.baseline import KeptBaseline
+from solekit_device.wearable.button import Button
 from solekit_device.wearable.cells import Cells
 from solekit_device.wearable.coach import Coach
 from solekit_device.wearable.log import SYNC_EVERY_MS, Log
@@ -46,10 +48,13 @@ class Run:
         wiring, session = manifest["wiring"], settings["session"]
         self.sides = wiring["sides"]
         self.cells = Cells(wiring, settings["calibration"]["cells"])
-        self.coach = Coach(session, self.sides)
+        self.baseline = KeptBaseline(manifest, session)
+        self.coach = Coach(session, self.sides, self.baseline)
+        self._button = None if wiring["button_pin"] is None else Button(wiring["button_pin"])
         raw_cells = len(wiring["cells"]) if session["raw"] else 0
         header = {"version": records.VERSION, "manifest": manifest, "settings": settings}
         self.log = Log(header, raw_cells, wiring["rate_hz"])
+        self.log.note_baseline(self.baseline.feet)
         self.steps = 0
         self.link: Link | None = None  # set while a host wants to hear of each step
         self.can_wait_us = 0
@@ -109,6 +114,12 @@ class Run:
         if now_ms - self._checked_ms >= 1_000:
             self._check_health(worn)
 
+    def save(self) -> None:
+        """Put the baseline and the log on flash, in one stall."""
+        if self.baseline.save():
+            self.log.note_baseline(self.baseline.feet)
+        self.log.write()
+
     @micropython.viper
     def _since_landing_ms(self) -> int:
         now_ms = ptr32(self._samples)[_NOW_MS]
@@ -124,7 +135,7 @@ class Run:
         since_ms = self._since_landing_ms()
         if since_ms > _STOPPED_AFTER_MS or _MID_STANCE_FROM_MS <= since_ms <= _MID_STANCE_TO_MS:
             self._synced_ms, self._write_is_due = self._samples[_NOW_MS], False
-            self.log.write()
+            self.save()
             self._collect_garbage()
 
     def _collect_garbage(self) -> None:
@@ -193,9 +204,20 @@ class Run:
         """A cell that stays shorted or cut may yield no steps at all, so steps cannot tell."""
         self._checked_ms = now_ms = self._samples[_NOW_MS]
         sound = self.cells.are_sound(0, self.cells.count, now_ms, 0)
-        if worn and not self._signaller.pattern and self.coach.should_warn(now_ms, not sound):
+        broken = not sound or (self.baseline.is_foreign and self.coach.relative)
+        if self._button and self._button.was_held():
+            self._begin_new_baseline(now_ms)
+        elif worn and not self._signaller.pattern and self.coach.should_warn(now_ms, broken):
             self._signaller.play(records.CANNOT_MEASURE)
             self.log.add_event(now_ms, 0, records.SIGNAL, records.CANNOT_MEASURE)
+
+    def _begin_new_baseline(self, now_ms: int) -> None:
+        self.baseline.forget()
+        self.coach.place_bands()
+        self._signaller.silence()
+        self._signaller.play(records.NEW_BASELINE)
+        self.log.add_event(now_ms, 0, records.SIGNAL, records.NEW_BASELINE)
+        self.log.is_due = True
 
     def _toggle_sync_led(self, led: Pin, now_ms: int) -> None:
         """Flash after pauses of one to ten seconds, so that no flash is mistaken for another."""

@@ -18,6 +18,7 @@ PATTERNS = {
     records.TOO_SLOW: (1500, 60, 0, 60, 1900, 60, 0, 60, 2300, 60, 0, 60, 2700, 60),
     records.TOO_FAST: (2000, 500),
     records.CANNOT_MEASURE: (500, 300, 0, 150, 500, 300, 0, 150, 500, 300),
+    records.NEW_BASELINE: (2500, 200, 0, 100, 1800, 200, 0, 100, 1000, 600),
 }
 _HALF_DUTY = const(32_768)
 _SLACK_MS = const(5)  # either way, so that a tone changes when a sample wakes the chip anyway

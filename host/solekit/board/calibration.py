@@ -12,6 +12,7 @@ from solekit.board.settings import (
     Calibration,
     Settings,
     new_session,
+    next_start,
     read_settings,
     write_settings,
 )
@@ -56,6 +57,7 @@ def calibrate(
         )
         if before.session and before.session.runner == session.runner:
             session = before.session.model_copy(update={"date": session.date})
+        session = session.model_copy(update={"started": next_start(before)})
         write_settings(board, Settings(calibration=calibration, session=session))
         board.start()
     return calibration

@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from solekit.board.connection import Board
 from solekit.board.link.repl import sha256
 from solekit.board.ports import Port, connect
 from solekit.errors import SolekitError
@@ -18,6 +19,7 @@ from solekit_device import records
 
 # Of a runner's or a phase's name, within a file's. Windows allows a whole path 260 characters.
 _LONGEST_LABEL_BYTES = 32
+_LAST_NUMBER = ".end"  # an empty file among the logs
 
 
 @dataclass(frozen=True)
@@ -48,7 +50,10 @@ def download(
     """
     downloaded = []
     with connect(port) as board:
-        names = sorted(board.repl.evaluate(f"walk({records.FOLDER!r})"))
+        present = board.repl.evaluate(f"walk({records.FOLDER!r})")
+        names = sorted(name for name in present if not name.endswith(_LAST_NUMBER))
+        if erase and names:
+            _keep_last_number(board, present)
         for done, name in enumerate(names):
             progress("Downloading", done, len(names))
             path = f"{records.FOLDER}/{name}"
@@ -61,6 +66,15 @@ def download(
     return downloaded
 
 
+def _keep_last_number(board: Board, names: list[str]) -> None:
+    """So that the logs' numbers go on after an erase, and still tell their order."""
+    last = max((int(name[:-4]) for name in names if name[:-4].isdigit()), default=0)
+    board.repl.write_file(f"{records.FOLDER}/{last:04d}{_LAST_NUMBER}", b"")
+    for name in names:
+        if name.endswith(_LAST_NUMBER) and name != f"{last:04d}{_LAST_NUMBER}":
+            board.repl.run(f"os.remove({f'{records.FOLDER}/{name}'!r})")
+
+
 def _save(content: bytes, number: str, parent: Path, force: bool) -> Downloaded:
     try:
         session = parse_header(content, number)["settings"]["session"]
@@ -69,7 +83,7 @@ def _save(content: bytes, number: str, parent: Path, force: bool) -> Downloaded:
         labels = []
     name = "_".join(map(_fit_for_a_file_name, [*labels, number]))
     if (parent / name).exists() and not _holds(parent / name, content):
-        name += f"_{sha256(content)[:6]}"  # numbers restart after an erase
+        name += f"_{sha256(content)[:6]}"  # another board's log, or a stranger's file
 
     folder, log = parent / name, parse_log(content, name) if labels else None
     if _holds(folder, content) and (folder / "steps.csv").exists() and not force:

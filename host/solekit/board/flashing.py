@@ -23,6 +23,7 @@ from solekit.progress import Progress, silent
 from solekit.strike import starter_model
 from solekit_device import records
 from solekit_device.installation import STRIKE_ROLE
+from solekit_device.wearable import baseline
 
 _SLOTS = ("/solekit/a", "/solekit/b")
 # Holds a native installation's hash once for each self-test of it that never came to an end.
@@ -54,6 +55,7 @@ class Flashed:
     uploaded_bytes: int
     fallback_reason: str | None  # why the native back end was given up, if it was
     state: str  # "ready", "uncalibrated" or "replay_only"
+    foreign_baseline: bool = False  # the runner's was taken with another model or sensor
 
 
 def flash(
@@ -107,7 +109,7 @@ def flash(
             fallback_reason = str(error)
             slot, bundle, self_test = job.stage("python", progress, may_skip=False)
 
-        board.repl.run(f"make_folder({records.FOLDER!r})")
+        board.repl.run(f"make_folder({records.FOLDER!r}); make_folder({baseline.FOLDER!r})")
         if not old or slot != old.slot:
             board.repl.replace_file(ACTIVE_PATH, slot.encode())
         if main and strangers:
@@ -120,7 +122,13 @@ def flash(
         if status["installation"] != bundle.manifest["installation"]:
             raise board.frames.silence()
     return Flashed(
-        identity, bundle, self_test, job.uploaded_bytes, fallback_reason, status["state"]
+        identity,
+        bundle,
+        self_test,
+        job.uploaded_bytes,
+        fallback_reason,
+        status["state"],
+        status.get("foreign_baseline", False),
     )
 
 

@@ -42,6 +42,7 @@ class Pins(_Table):
     led: int | None = None
     sync_led: int | None = None
     trigger: int | None = None
+    button: int | None = None  # to ground; held, it asks for a new baseline
 
 
 class _ProfileFile(_Table):
@@ -126,6 +127,7 @@ class Profile(_ProfileFile):
             "switched_pins": [pin for pin in (self.pins.motor, self.pins.led) if pin is not None],
             "sync_led_pin": self.pins.sync_led,
             "trigger_pin": self.pins.trigger,
+            "button_pin": self.pins.button,
         }
 
     @model_validator(mode="after")

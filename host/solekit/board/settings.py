@@ -6,7 +6,7 @@ Boards keep this file for good. A new field needs a default that gives the old m
 import datetime
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from solekit.board.connection import Board
 from solekit.errors import SolekitError, explain_invalid
@@ -43,8 +43,9 @@ class Session(_Record):
     runner: Name
     phase: Name = "run"
     date: datetime.date = Field(default_factory=datetime.date.today)
+    started: AwareDatetime | None = None  # set by `start`: a board has no clock to order logs by
     band_deg: tuple[float, float] = (Band.low_deg, Band.high_deg)
-    relative: bool = Band.relative  # to the median of each foot's first steps
+    relative: bool = Band.relative  # to each foot's baseline
     baseline_steps: Annotated[int, Field(ge=1, le=100)] = Band.baseline_steps
     cadence_spm: tuple[float, float] | None = None
     feedback: bool = True
@@ -73,6 +74,13 @@ def new_session(**fields: object) -> Session:
         return Session.model_validate(fields)
     except ValidationError as error:
         raise explain_invalid(error, "The session") from None
+
+
+def next_start(*earlier: Settings) -> datetime.datetime:
+    """The time now, or just after these boards' last starts if a clock has been wrong."""
+    starts = [each.session.started for each in earlier if each.session and each.session.started]
+    now = datetime.datetime.now(datetime.UTC).replace(microsecond=0)
+    return max([now, *(started + datetime.timedelta(seconds=1) for started in starts)])
 
 
 def read_settings(board: Board) -> Settings:

@@ -3,7 +3,7 @@
 from solekit.board.identity import installation_of
 from solekit.board.ports import Port, connect
 from solekit.board.selftest import rehearse
-from solekit.board.settings import Session, Settings, read_settings, write_settings
+from solekit.board.settings import Session, Settings, next_start, read_settings, write_settings
 from solekit.errors import SolekitError
 
 
@@ -20,7 +20,7 @@ def start(session: Session, port: Port = None) -> int:
     with connect(port) as board:
         installation = installation_of(board)
         wiring = installation.required_profile().wiring()
-        calibration = read_settings(board).calibration
+        calibration = (before := read_settings(board)).calibration
         if not calibration or calibration.circuit != wiring["circuit"]:
             raise SolekitError("The board's cells are not calibrated. Run `solekit calibrate`.")
         if calibration.runner.casefold() != session.runner.casefold():
@@ -28,7 +28,9 @@ def start(session: Session, port: Port = None) -> int:
                 f"The board is calibrated for {calibration.runner}, not {session.runner}. A "
                 "calibration fits one pair of feet: run `solekit calibrate` for the new runner."
             )
-        session = session.model_copy(update={"runner": calibration.runner})
+        session = session.model_copy(
+            update={"runner": calibration.runner, "started": next_start(before)}
+        )
         settings = Settings(calibration=calibration, session=session)
         rehearse(board, installation.slot, settings)
         write_settings(board, settings)

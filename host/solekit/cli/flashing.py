@@ -203,4 +203,9 @@ def flashed_text(flashed: "Flashed") -> str:
     for role, model in manifest["models"].items():
         note = f"For the runner {model['participant']}." if role != "strike" else model["caveat"]
         lines.append(f"  {role} model {model['hash']}. {note or ''}".rstrip())
+    if flashed.foreign_baseline:
+        lines.append(
+            "The runner's baseline was taken with another model or sensor, so a relative band "
+            "gives no cues. Flash that again, or run `solekit start --new-baseline`."
+        )
     return "\n".join(lines)

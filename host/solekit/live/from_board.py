@@ -52,7 +52,7 @@ class BoardSource:
             raise SolekitError("The board is not connected, so its band stays as it was.")
         if self._status["state"] != "ready":
             raise SolekitError("The board is not calibrated. Run `solekit calibrate`.")
-        self._band = struct.pack("<2f", band.low_deg, band.high_deg)
+        self._band = struct.pack("<2fB", band.low_deg, band.high_deg, band.relative)
         self._band_is_due.set()
 
     def follow(self, stop: Event) -> None:

@@ -17,6 +17,7 @@ def run_caveats(runs: Sequence[Run], steps: pd.DataFrame, phases: pd.DataFrame) 
     yield from (caveat for run in runs for caveat in run.caveats)
     yield from abridged([note for run in runs for note in run.notes])
     yield from step_notes(steps)
+    yield from filter(None, steps["band_note"].unique())
     if len(phases) > 1 and len(faulty := phases[phases["faulty_steps"] > 0]):
         yield f"The faults are in {_named(faulty)}."
 

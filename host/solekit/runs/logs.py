@@ -10,10 +10,12 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pydantic import TypeAdapter
 
 from solekit.errors import SolekitError
 from solekit.layouts import Layout
 from solekit.recordings import SIDES, Channel, Foot, InsoleRecording, Side
+from solekit.runs.baselines import Feet
 from solekit.strike import OUTPUTS, with_angles
 from solekit_device import records
 from solekit_device.step import QUALITY_NAMES
@@ -31,6 +33,7 @@ class BoardLog:
     events: pd.DataFrame
     samples: InsoleRecording | None
     lost_bytes: int  # after the last sound record
+    baselines: tuple[Feet, ...] = ()  # as the board held them, from its start on
 
 
 def parse_header(content: bytes, name: str) -> Mapping[str, Any]:
@@ -56,10 +59,13 @@ def parse_log(content: bytes, name: str) -> BoardLog:
     steps = run_steps(b"".join(payloads[records.STEPS]), model["period_us"])
     labels = {key: session[key] for key in ("runner", "phase", "date")}
     steps = pd.DataFrame({**labels, **steps, "model": model["hash"]}, steps.index)
+    if session.get("started"):
+        steps["started"] = session["started"]
     events = _events(b"".join(payloads[records.EVENTS]))
     rows = b"".join(payloads[records.SAMPLES])
     samples = _samples(rows, manifest, events, name) if rows else None
-    return BoardLog(name, header, steps, events, samples, len(content) - end)
+    baselines = tuple(map(TypeAdapter(Feet).validate_json, payloads[records.BASELINE_FEET]))
+    return BoardLog(name, header, steps, events, samples, len(content) - end, baselines)
 
 
 def run_steps(rows: bytes, period_us: int) -> pd.DataFrame:

@@ -2,7 +2,8 @@
 
 import re
 import struct
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import pandas as pd
@@ -11,10 +12,12 @@ from solekit.errors import SolekitError
 from solekit.files.source import Source
 from solekit.gait.faults import step_faults
 from solekit.gait.notes import recording_notes
-from solekit.recordings import InsoleRecording
+from solekit.recordings import SIDES, InsoleRecording, Side
+from solekit.runs.baselines import FootBaseline
 from solekit.runs.logs import LOG_FILE, BoardLog, parse_log
 from solekit.strike import StrikeModel, predict_steps
 from solekit_device import records
+from solekit_device.wearable.baseline import measured_by
 
 DEFAULT_PHASE = "run"
 
@@ -33,11 +36,14 @@ class Run:
     caveats: tuple[str, ...]
     feedback: bool = False
     date: str = ""
+    started: str = ""  # when `solekit start` set it up, in UTC; these sort as text
     number: int = 0  # of a board's log
     notes: tuple[str, ...] = ()  # on its recording as a whole
     file: str = ""
     group: str = ""
     session: str = ""
+    measured_by: Mapping[Side, str] = field(default_factory=dict)  # each foot's model and sensor
+    baselines: Mapping[Side, FootBaseline] = field(default_factory=dict)  # those a board kept
 
 
 def files_in(path: Path) -> list[Path]:
@@ -83,6 +89,7 @@ def logged_run(log: BoardLog) -> Run:
             f"The log {log.name} is cut or damaged. Its last {log.lost_bytes:,} bytes are left out."
         )
     number = _LOG_NUMBER.search(log.name)
+    sources = {side: measured_by(manifest, number) for number, side in enumerate(SIDES)}
     return Run(
         runner=session["runner"],
         phase=session["phase"],
@@ -91,7 +98,15 @@ def logged_run(log: BoardLog) -> Run:
         caveats=tuple(filter(None, caveats)),
         feedback=session["feedback"],
         date=session["date"],
-        number=int(number[1]) if number else 0,
+        started=session.get("started") or "",
+        number=log.header.get("number") or (int(number[1]) if number else 0),
+        measured_by=sources,
+        baselines={
+            side: foot
+            for feet in log.baselines
+            for side, foot in zip(SIDES, feet, strict=True)
+            if foot and foot.measured_by == sources[side]
+        },
     )
 
 
@@ -113,6 +128,7 @@ def recorded_run(recording: InsoleRecording, model: StrikeModel, runner: str | N
         origin=recording.origin,
         caveats=tuple(filter(None, [model.about.caveat])),
         notes=tuple(f"{recording.name}: {note}" for note in recording_notes(recording)),
+        measured_by=dict.fromkeys(SIDES, model.hash),
     )
 
 

@@ -22,6 +22,8 @@ _LABELS = [
     "runner",
     "phase",
     "date",
+    "started",
+    "model",
     "part",
     "group",
     "session",
@@ -46,6 +48,8 @@ def tabled_runs(path: Path, name: str, runner: str | None) -> Iterator[Run]:
     unsaid = f"{path.name} does not say whether its insole was real, or its model validated."
     defaults = {"runner": runner, "phase": phase, "date": "", "part": "", "cue": ""}
     defaults |= {
+        "started": "",
+        "model": "",
         "group": "",
         "session": "",
         "fsa_source": "",
@@ -70,6 +74,8 @@ def tabled_runs(path: Path, name: str, runner: str | None) -> Iterator[Run]:
             date=first["date"],
             group=first["group"],
             session=first["session"],
+            started=first["started"],
+            measured_by=dict.fromkeys(SIDES, first["model"]),
         )
 
 

@@ -11,20 +11,19 @@ from solekit.gait.cadence import median_timing, with_timing
 from solekit.gait.gaits import HOPPING
 from solekit.gait.strike_classes import CLASSES, strike_class
 from solekit.recordings import SIDES
-from solekit.runs.band import BAND_COLUMNS, VERDICT_COLUMNS, Band, judge
+from solekit.runs.band import BAND_COLUMNS, VERDICT_COLUMNS, Band
 from solekit.runs.changes import first_phases, foot_changes
+from solekit.runs.judging import JUDGED_BY, with_verdicts
 from solekit.runs.reading import Run
 from solekit_device import records
-from solekit_device.wearable.coach import Coach
 
 _JUDGED = ("below", "in_band", "above")
 _MEASURED = ("baseline", *_JUDGED)
-_JUDGED_BY = ["side", "quality", "fsa_deg", "novelty"]
 _KEPT = ["contact_time_s", "stance_duration_s", "cadence_steps_per_min", "lasts_s", "fault", "gait"]
 _NAMES = ("runner", "group", "session", "phase")
 _LABELS = (*_NAMES, "date", "origin", "file")
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-# A board has no calendar, and its logs' numbers start again after an erase.
+# Version-1 logs have no time of day, and their numbers start again after an erase.
 _FIRST_PHASE = re.compile(r"(?<![a-z])(before|baseline|pre(test)?)(?![a-z])", re.IGNORECASE)
 _LAST_PHASE = re.compile(r"(?<![a-z])(after|retention|post(test)?)(?![a-z])", re.IGNORECASE)
 
@@ -99,7 +98,9 @@ def _spellings(labels: Iterable[str]) -> dict[str, str]:
 
 
 def in_order(runs: Sequence[Run]) -> list[Run]:
-    """By date, and then by the phase's name. If any date is unknown, the name comes first."""
+    """As they were started. Where that is unknown, by date and by the phase's name."""
+    if all(run.started for run in runs):
+        return sorted(runs, key=lambda run: (run.started, run.number))
 
     def date(run: Run) -> str:
         return run.date if _ISO_DATE.fullmatch(run.date) else ""  # a spreadsheet's would not sort
@@ -112,16 +113,11 @@ def in_order(runs: Sequence[Run]) -> list[Run]:
 
 
 def _runners_steps(runs: Sequence[Run], band: Band | None) -> pd.DataFrame:
-    coach = (band or Band()).coach()
     tables = [_without_unsound_angles(with_timing(run.steps)) for run in runs]
-    tables = [
-        _judged(steps, coach) if band or "verdict" not in steps else steps for steps in tables
-    ]
-    if not band:
-        tables = _judged_by_feedback_band(tables, [run.feedback for run in runs])
+    tables = with_verdicts(runs, tables, band)
     steps = pd.concat(
         [
-            steps[[*_JUDGED_BY, *_KEPT, *VERDICT_COLUMNS]].assign(
+            steps[[*JUDGED_BY, *_KEPT, *VERDICT_COLUMNS, "band_note"]].assign(
                 cue=steps.get("cue", ""),
                 model=steps.get("model", ""),
                 fsa_source=steps.get("fsa_source", "pressure"),
@@ -147,33 +143,3 @@ def _without_unsound_angles(steps: pd.DataFrame) -> pd.DataFrame:
         steps.loc[steps["novelty"] > 1, "verdict"] = "unfamiliar"
         steps.loc[unsound, "verdict"] = records.VERDICT_NAMES[records.UNMEASURED]
     return steps
-
-
-def _judged_by_feedback_band(
-    tables: list[pd.DataFrame], feedback: list[bool]
-) -> list[pd.DataFrame]:
-    """Judge each run without feedback by the band on which feedback last ended, or first began.
-
-    A relative band is placed anew at each start. After feedback, it would move along with the
-    very change that is sought, and so hide it.
-    """
-    feet = {
-        index: steps.dropna(subset=BAND_COLUMNS).groupby("side")[BAND_COLUMNS]
-        for index, steps in enumerate(tables)
-        if feedback[index] and steps[BAND_COLUMNS[0]].notna().any()
-    }
-    held = list(tables)
-    for index, steps in enumerate(tables):
-        if feet and not feedback[index]:
-            earlier = [other for other in feet if other < index]
-            bands = feet[earlier[-1]].last() if earlier else feet[min(feet)].first()
-            coach = Band().coach()
-            for side, low_deg, high_deg in bands.itertuples():
-                coach.bands[SIDES.index(side)] = (low_deg, high_deg)
-            held[index] = _judged(steps, coach)
-    return held
-
-
-def _judged(steps: pd.DataFrame, coach: Coach) -> pd.DataFrame:
-    verdicts = pd.DataFrame([judge(coach, step) for step in steps[_JUDGED_BY].to_dict("records")])
-    return steps.assign(**{name: verdicts[name] for name in VERDICT_COLUMNS})

@@ -95,7 +95,7 @@ class ScriptedBoard:
             ready = self.status["state"] == "ready"
             self._watched = payload[0] if ready or payload[0] == messages.READINGS else None
         elif kind == messages.SET_BAND:
-            self.status["bands_deg"] = [struct.unpack("<2f", payload)] * 2
+            self.status["bands_deg"] = [struct.unpack_from("<2f", payload)] * 2
             self.send_status()
         elif kind == messages.HELLO:
             self.send_status(payload.decode())

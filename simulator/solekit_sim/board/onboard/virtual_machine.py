@@ -49,7 +49,7 @@ class Pin:
 
     def __init__(self, number: int, mode: int = IN, pull: int = -1, value: int = 0) -> None:
         self.number = number
-        _levels[number] = value
+        _levels[number] = value or pull == Pin.PULL_UP
 
     def __call__(self, level: "int | None" = None) -> "int | None":
         if level is None:
