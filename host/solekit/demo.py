@@ -11,10 +11,11 @@ from solekit.board.parity import Parity, check
 from solekit.board.ports import NoVirtualBoardError, connect
 from solekit.datasets import TABLE_FILES, Dataset, read_dataset
 from solekit.outputs import staged_folder
-from solekit.pages import Headline, Section, Table, render_page
+from solekit.pages import Headline, Links, Section, Table, about, render_page
 from solekit.progress import Progress, silent
 from solekit.runs.band import Band
 from solekit.runs.report import report_runs
+from solekit.runs.sections import TERMS
 from solekit.simulation.lab import simulate_lab
 from solekit.simulation.running import simulate_runners
 from solekit.strike import predict_steps
@@ -25,10 +26,27 @@ from solekit.strike.training import train
 _PHASES = {"before": "extreme_rearfoot", "feedback": "midfoot", "after": "rearfoot"}
 _SHOWN = ["condition", "strike", "fsa_deg", "true_deg"]
 _FILES = [
-    *("report.html", "strike.model", "strike.html", "lab/lab.toml", "lab/P01/*.c3d"),
+    *(
+        "report.html",
+        "strike.model",
+        "strike.html",
+        "strike_files/predictions.csv",
+        "lab/lab.toml",
+        "lab/P01/*.c3d",
+    ),
     *(f"{folder}/{name}" for folder in ("runners", "new-runner") for name in TABLE_FILES),
     *("aligned/report.html", "aligned/results.csv", "aligned/aligners/P01_*_auto.model"),
 ]
+_PAGES = {
+    "strike.html": "How well the angle's model does on runners that it has not seen.",
+    "aligned/report.html": "How close the insoles' centre of pressure comes to the force plates'.",
+}
+_TERMS = {
+    "RMSE": "The root of the mean squared error, on data that the model has not seen.",
+    "Centre of pressure": "The point under the foot at which its load acts. rigid only shifts and "
+    "turns the insole's own; auto is solekit's aligner.",
+    "Virtual board": "Real MicroPython and the real firmware, on this computer.",
+}
 _BAND = Band(0, 10, relative=False)
 
 
@@ -135,16 +153,37 @@ def _page(demo: Demo, new_runner: Dataset) -> str:
         "One step in each strike condition, of a runner whom the model has not seen.",
         text_columns=2,
     )
-    overview = [
-        parity.describe().replace("\n", "") if parity else str(demo.no_board_reason),
-        steps,
-        "Beside this page are the training report, strike.html, and the alignment report, "
-        "aligned/report.html. Below, three of this runner's conditions stand in for the phases "
-        "of a feedback study.",
+    runners = model.about.validation.runners
+    done = [
+        f"1. It simulated {runners} runners, and trained a model of their foot strike angle.",
+        "2. It simulated a person lifting on force plates, and aligned their insoles to those.",
+        "3. It flashed both kinds of model to a virtual board, and compared that with this "
+        f"computer. {' '.join(parity.describe().split())}"
+        if parity
+        else f"3. It could not flash a virtual board. {demo.no_board_reason}",
+        "4. It measured a new runner. Below, three of their conditions stand in for the phases of "
+        f"a feedback study. {run.conclusion}",
     ]
+    ending = about(
+        data="Simulated, in the folders runners, new-runner and lab",
+        model=f"{model.hash} (strike.model)",
+        function="run_demo",
+        terms=_TERMS | TERMS,
+    )
+    board = "."
+    if parity:
+        gave = "gave" if parity.passed else "did not give"
+        board = f", and a virtual board {gave} the same angles."
     return render_page(
         "Demo",
-        [Section("From forces to the board", overview), *run.sections],
+        [
+            Section("What the demo did", [*done, steps]),
+            Section("Its other pages", [Links(_PAGES)]),
+            *run.sections,
+            *ending,
+        ],
+        conclusion="On simulated runners, solekit trained a model that gives the foot strike angle "
+        f"with an error of {model.about.validation.rmse_deg:.1f}°{board}",
         headlines=headlines,
         caveats=run.caveats,
     )

@@ -43,7 +43,16 @@ WRITERS = {
             "in/markers.txt in/forces.txt in/standing.txt",
         )
     ],
-    "train": [Writer("train in/runners --model linear -o out/m", "out/m out/m.html", DATA)],
+    "train": [
+        Writer(
+            "train in/runners --model linear -o out/m",
+            "out/m out/m.html out/m_files/predictions.csv",
+            DATA,
+        )
+    ],
+    "evaluate": [
+        Writer("evaluate in/s.model in/runners -o out/p.csv", "out/p.csv", f"in/s.model {DATA}")
+    ],
     "adapt": [Writer("adapt in/s.model in/runners -o out/m", "out/m", f"in/s.model {DATA}")],
     "study": [
         Writer(
@@ -87,14 +96,14 @@ WRITERS = {
     "report": [
         Writer(
             f"report {RUN} --model in/s.model -o out/r.html",
-            "out/r.html out/r_phases.csv",
+            "out/r.html out/r_phases.csv out/r_files/steps.csv",
             f"{RUN} in/s.model",
         )
     ],
 }
 # These choose their files' names, and have tests of their own below.
 NAME_THEIR_FILES = {"board", "download", "live"}
-WRITE_NO_RESULT = {"steps", "sync", "evaluate", "flash", "check", "doctor", "calibrate", "start"}
+WRITE_NO_RESULT = {"steps", "sync", "flash", "check", "doctor", "calibrate", "start"}
 
 EACH = [pytest.param(each, id=name) for name, writers in WRITERS.items() for each in writers]
 

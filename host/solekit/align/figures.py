@@ -11,6 +11,8 @@ from solekit.align.methods import METHODS
 from solekit.align.prepare import FootData
 from solekit.align.protocol import Tested
 from solekit.align.rigid import RigidAligner
+from solekit.pages.charts import SLANTED
+from solekit.pages.labels import short_labels
 from solekit.pages.palette import INK, MUTED, RULE, SERIES
 from solekit.recordings import Floats
 from solekit_sim.sole import edges
@@ -29,13 +31,14 @@ def draw_means(means: pd.DataFrame, label: str, axes: Axes) -> None:
             np.array([tasks.index(task) for task in bars["task"]]) - 0.4 + (index + 0.5) * width,
             bars["mean"],
             width,
-            yerr=np.nan_to_num(bars["high"] - bars["mean"]),
+            yerr=np.nan_to_num([bars["mean"] - bars["low"], bars["high"] - bars["mean"]]).clip(0),
             color=_COLOURS[method],
             error_kw={"linewidth": 0.8, "ecolor": INK},
             label=method,
         )
-    slanted = sum(map(len, tasks)) > 40
-    axes.set_xticks(range(len(tasks)), tasks, rotation=30 * slanted, fontsize="small")
+    labels = list(short_labels(tasks).values())
+    slant = SLANTED if len(labels) * max(map(len, labels)) > 45 else {}
+    axes.set_xticks(range(len(tasks)), labels, fontsize="small", **slant)
     axes.set_ylabel(label)
     axes.set_ylim(bottom=0)
     axes.grid(axis="x", visible=False)

@@ -1,6 +1,7 @@
 """The page about a comparison of aligners: Kim and Nussbaum's figures and tables, and CoP paths."""
 
 from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -8,8 +9,9 @@ import pandas as pd
 from solekit.align.figures import DRAWN_S, draw_means, draw_paths
 from solekit.align.protocol import Comparison
 from solekit.align.statistics import MEASURES
-from solekit.pages import Headline, Section, Table, render_page
+from solekit.pages import Headline, Section, Table, about, render_page
 from solekit.pages.charts import chart
+from solekit.pages.wording import counted
 
 _LABELS = {
     "rmse_ap_mm": "RMSE along, mm",
@@ -21,9 +23,22 @@ _LABELS = {
 }
 _WITHOUT_UNITS = [label.removesuffix(", mm") for label in _LABELS.values()]
 _MOST_TASKS_DRAWN = 6
+_TERMS = {
+    "Centre of pressure (CoP)": "The point under the foot at which its load acts. A force plate "
+    "gives the true one, and markers on the shoe put that into the shoe's own frame.",
+    "Aligner": "A model that takes an insole's readings to the plate's CoP. Each foot of each "
+    "participant has its own, by each method. rigid only shifts and turns the insole's own CoP.",
+    "RMSE, peak error": "The root of the mean squared error in a trial, and its largest error, "
+    "along the foot and across it.",
+    "r²": "The squared correlation of the aligned CoP with the plate's. 1 is best.",
+    "95% interval": "From Student's t, over participants. It is wide with few of them, and is "
+    "cut at 0, and for r² at 1.",
+    "Testing": "Each repetition is tested by an aligner that was trained on the others. Where "
+    "there is only one, its two halves take their place.",
+}
 
 
-def report_page(comparison: Comparison) -> str:
+def report_page(comparison: Comparison, manifest: Path) -> str:
     results, lab = comparison.results, comparison.lab
     featured = _featured_method(comparison)
     errors = comparison.overall[comparison.overall["method"] == featured].set_index("measure")[
@@ -32,9 +47,17 @@ def report_page(comparison: Comparison) -> str:
     sections = [_errors(comparison), _paths(comparison), _tests(comparison)]
     if comparison.notes:
         sections.append(Section("Notes", comparison.notes))
+    participants = counted(results["participant"].nunique(), "participant")
+    sections += about(
+        data=f"{manifest}\n{participants}, {counted(results['task'].nunique(), 'task')}",
+        model=f"Aligners by the methods {', '.join(results['method'].unique())}",
+        function="align_lab",
+        terms=_TERMS,
+    )
     return render_page(
         "Centre-of-pressure alignment",
         [section for section in sections if section.blocks],
+        conclusion=_conclusion(comparison),
         subtitle=f"Trained for each foot on {', '.join(lab.training_tasks)}, and tested on "
         "frames that neither the fit nor its tuning saw.",
         headlines=[
@@ -44,6 +67,20 @@ def report_page(comparison: Comparison) -> str:
         ],
         origin=lab.origin,
     )
+
+
+def _conclusion(comparison: Comparison) -> str:
+    errors_mm = comparison.overall.set_index(["method", "measure"])["mean"]
+    featured, simplest = _featured_method(comparison), comparison.results["method"].iloc[0]
+    along_mm, across_mm = errors_mm[featured][["rmse_ap_mm", "rmse_ml_mm"]]
+    words = (
+        f"Aligned by the method {featured}, the insoles' centre of pressure is off by "
+        f"{along_mm:.1f} mm along the foot and {across_mm:.1f} mm across it (RMSE)"
+    )
+    if simplest == featured:
+        return f"{words}."
+    along_mm, across_mm = errors_mm[simplest][["rmse_ap_mm", "rmse_ml_mm"]]
+    return f"{words}, against {along_mm:.1f} and {across_mm:.1f} mm by {simplest}."
 
 
 def _featured_method(comparison: Comparison) -> str:

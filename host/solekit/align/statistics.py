@@ -22,16 +22,20 @@ _SMALLEST = 1e-6  # a perfect fit has no logarithm
 
 
 def means(results: pd.DataFrame, by: Sequence[str] = ("task", "method")) -> pd.DataFrame:
-    """The mean of each measure over participants, with its 95% interval if there are several."""
+    """The mean of each measure over participants, with its 95% interval if there are several.
+
+    An interval is cut where it would leave what is possible: no error is below 0, no r2 above 1.
+    """
     each = results.groupby([*by, "participant"], sort=False)[list(MEASURES)].mean().reset_index()
     long = each.melt([*by, "participant"], var_name="measure")
     table = long.groupby(["measure", *by], sort=False)["value"].agg(["mean", "sem", "count"])
     half_width = table["sem"] * stats.t.ppf(0.975, table["count"] - 1)
+    highest = np.where(table.index.get_level_values("measure").str.startswith("r2"), 1, np.inf)
     return pd.DataFrame(
         {
             "mean": table["mean"],
-            "low": table["mean"] - half_width,
-            "high": table["mean"] + half_width,
+            "low": (table["mean"] - half_width).clip(lower=0),
+            "high": np.minimum(table["mean"] + half_width, highest),
             "participants": table["count"],
         }
     ).reset_index()

@@ -79,7 +79,9 @@ def align_lab(
             write_table(folder / f"{name}.csv", table.assign(origin=comparison.lab.origin))
         for name, aligner in comparison.aligners.items():
             aligner.save(folder / name)
-        (folder / "report.html").write_text(report_page(comparison), encoding="utf-8")
+        (folder / "report.html").write_text(
+            report_page(comparison, manifest_file(lab)), encoding="utf-8"
+        )
     return comparison
 
 

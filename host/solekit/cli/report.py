@@ -46,8 +46,9 @@ def report(
 
     Example: solekit report logs -o report.html
     """
+    from solekit.pages.companions import folder_beside
     from solekit.pages.wording import for_terminal
-    from solekit.runs.report import files_folder, report_paths, report_runs
+    from solekit.runs.report import report_paths, report_runs
 
     with progress_bar() as progress:
         made = report_runs(**arguments_of(context), progress=progress)
@@ -55,7 +56,7 @@ def report(
     result = {
         "report": str(page),
         "csv": str(table),
-        "files": str(files_folder(output)),
+        "files": str(folder_beside(page)),
         "conclusion": made.conclusion,
         **{
             name: json.loads(made.tables[name].to_json(orient="records"))
@@ -72,7 +73,7 @@ def report(
         *made.caveats,
         for_terminal(f"{made.conclusion}\n{figures}"),
         f"The table: {table}",
-        f"The steps, statistics and figures: {files_folder(output)}",
+        f"The steps, statistics and figures: {folder_beside(page)}",
         f"The report: {page}",
     ]
     show(result, "\n".join(lines), as_json=as_json)

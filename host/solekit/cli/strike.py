@@ -1,5 +1,6 @@
 """`train`, `evaluate` and `adapt`."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -69,14 +70,17 @@ def train(
 
     Example: solekit train my-runners -o strike.model
     """
+    from solekit.pages.companions import folder_beside
     from solekit.strike import training
 
     with progress_bar() as progress:
         trained = training.train(**arguments_of(context), progress=progress)
-    about = trained.model.about
+    assert trained.report
+    about, folder = trained.model.about, folder_beside(trained.report)
     result = {
         **about.validation.model_dump(),
         **_provenance(trained.examples),
+        "limits_of_agreement": asdict(trained.agreement),
         "model": about.family,
         "features": about.features,
         "augment": about.augment,
@@ -84,10 +88,12 @@ def train(
         "full_bytes_at_most": trained.full_bytes,
         "hash": trained.model.hash,
         "report": str(trained.report),
+        "predictions": str(folder / "predictions.csv"),
         "caveat": about.caveat,
         "notes": trained.notes,
     }
-    show(result, f"{training_text(trained)}\nWrote {output} and {trained.report}", as_json=as_json)
+    written = f"The predictions and figures: {folder}\nWrote {output} and {trained.report}"
+    show(result, f"{training_text(trained)}\n{written}", as_json=as_json)
 
 
 @commands.command()
@@ -95,9 +101,13 @@ def evaluate(
     context: typer.Context,
     model: ModelArgument,
     dataset: DatasetArgument,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="A CSV for each step's prediction.")
+    ] = None,
     layout: LayoutOption = None,
     columns: ColumnsOption = None,
     rate_hz: RateOption = None,
+    force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Score a model on other data.
@@ -109,10 +119,12 @@ def evaluate(
     with progress_bar() as progress:
         found = evaluation.evaluate(**arguments_of(context), progress=progress)
     lines = [found.examples.describe(), f"RMSE {found.score.rmse_deg:.2f} deg"]
-    lines += _score_lines(found.score) + found.notes
+    lines += [*_score_lines(found.score), found.agreement.describe(), *found.notes]
+    lines += [f"Wrote {output}"] if output else []
     result = {
         **found.score.model_dump(),
         **_provenance(found.examples),
+        "limits_of_agreement": asdict(found.agreement),
         "is_training_data": found.is_training_data,
         "caveat": found.model.about.caveat,
         "notes": found.notes,
@@ -164,6 +176,7 @@ def training_text(trained: "Training") -> str:
         f"  for the board  {validation.rmse_deg:9.2f} {trained.bytes:16,}",
         "The sizes hold for any board. `solekit compile` gives one board's, often far less.",
         *_score_lines(validation),
+        trained.agreement.describe(),
         *trained.notes,
     ]
     return "\n".join(lines)

@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Callable
+from typing import Any
 
 import matplotlib.style
 from matplotlib.axes import Axes
@@ -12,6 +13,7 @@ from solekit.pages.page import Chart
 from solekit.pages.palette import INK, MUTED, RULE, SERIES
 
 NARROW_IN, WIDE_IN = 4.6, 9.2
+SLANTED: dict[str, Any] = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"}  # long ticks
 
 STYLE = {
     "axes.axisbelow": True,

@@ -10,7 +10,7 @@ from matplotlib.ticker import PercentFormatter
 from solekit.files.names import plain_name
 from solekit.gait.strike_classes import FOREFOOT_BELOW_DEG, REARFOOT_ABOVE_DEG
 from solekit.pages import Chart
-from solekit.pages.charts import chart
+from solekit.pages.charts import SLANTED, chart
 from solekit.pages.labels import short_labels
 from solekit.pages.palette import GOOD, INK, MUTED, SERIES, SIDE, STRIKE, WARNING
 from solekit.runs.band import BAND_COLUMNS
@@ -178,7 +178,7 @@ def across_phases(phases: pd.DataFrame, column: str, caption: str) -> Chart:
 def _phase_axis(axes: Axes, order: list[str]) -> None:
     labels = list(short_labels(order).values())
     crowded = len(labels) * max(map(len, labels)) > 45
-    slant = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+    slant = SLANTED if crowded else {}
     axes.set_xticks(range(len(order)), labels, **slant)
     axes.set(xlim=(-0.3, len(order) - 0.7))
 

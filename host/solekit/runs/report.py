@@ -16,7 +16,8 @@ from solekit.formats import read_insole
 from solekit.gait.strike_classes import strike_class
 from solekit.layouts import Layout
 from solekit.outputs import staged_files, staged_folder
-from solekit.pages import Chart, Headline, Links, Section, about, render_page
+from solekit.pages import Headline, Links, Section, about, render_page
+from solekit.pages.companions import folder_beside, write_figures
 from solekit.pages.wording import counted
 from solekit.progress import Progress, silent
 from solekit.runs.band import Band, chosen_band
@@ -80,28 +81,19 @@ class RunReport:
         )
 
     def save(self, path: str | Path, *, force: bool = False) -> tuple[Path, Path]:
-        """Write the page, the CSV and the `files_folder`. Return the two `report_paths`."""
+        """Write the page, the CSV and the `folder_beside` them. Return the two `report_paths`."""
         pair, more = _staged(path, self.inputs, force)
-        blocks = (block for section in self.sections for block in section.blocks)
-        figures = {f"{block.name}.svg": block for block in blocks if isinstance(block, Chart)}
-        folder_name = files_folder(path).name
-        links = {report_paths(path)[1].name: "Each runner's phases."}
-        links |= {f"{folder_name}/{name}.csv": _TABLES[name] for name in self.tables}
-        links |= {f"{folder_name}/{name}": figure.caption for name, figure in figures.items()}
+        page_path, phases_path = report_paths(path)
         with pair as (page, phases), more as folder:
-            page.write_text(self.html(links), encoding="utf-8")
             write_table(phases, self.summary)
             for name, table in self.tables.items():
                 write_table(folder / f"{name}.csv", table)
-            for name, figure in figures.items():
-                (folder / name).write_bytes(figure.svg)
-        return report_paths(path)
-
-
-def files_folder(path: str | Path) -> Path:
-    """For `run.html`, `run_files`: the other tables, and the figures."""
-    page, _ = report_paths(path)
-    return page.with_name(f"{page.stem}_files")
+            files = {f"{name}.csv": _TABLES[name] for name in self.tables}
+            files |= write_figures(self.sections, folder)
+            links = {f"{folder_beside(page_path).name}/{name}": files[name] for name in files}
+            links = {phases_path.name: "Each runner's phases.", **links}
+            page.write_text(self.html(links), encoding="utf-8")
+        return page_path, phases_path
 
 
 def report_paths(path: str | Path) -> tuple[Path, Path]:
@@ -217,7 +209,7 @@ def _staged(
     names = [f"{name}.csv" for name in _TABLES]
     return (
         staged_files(kinds, inputs=inputs, force=force),
-        staged_folder(files_folder(path), "run report", names=names, inputs=inputs, force=force),
+        staged_folder(folder_beside(page), "run report", names=names, inputs=inputs, force=force),
     )
 
 

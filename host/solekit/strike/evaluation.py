@@ -5,10 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from solekit.datasets import AnyDataset, read_dataset
+from solekit.files.tables import write_table
 from solekit.layouts import Layout
+from solekit.outputs import staged_file
 from solekit.progress import Progress, silent
+from solekit.strike.agreement import Agreement, agreement, predictions
 from solekit.strike.examples import Examples, gather_examples
 from solekit.strike.model import StrikeModel, load_model
 from solekit.strike.scores import Score, score
@@ -21,6 +25,15 @@ class Evaluation:
     examples: Examples
     outputs: np.ndarray  # steps x `OUTPUTS`
     is_training_data: bool  # if so, the score says nothing about new steps
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """A row a step."""
+        return predictions(self.examples, self.outputs)
+
+    @property
+    def agreement(self) -> Agreement:
+        return agreement(self.examples, self.outputs)
 
     @property
     def notes(self) -> list[str]:
@@ -40,10 +53,12 @@ class Evaluation:
 def evaluate(
     model: StrikeModel | str | Path,
     dataset: AnyDataset,
+    output: str | Path | None = None,
     *,
     layout: Layout | str | Path | None = None,
     columns: str | Sequence[str] | None = None,
     rate_hz: float | None = None,
+    force: bool = False,
     progress: Progress = silent,
 ) -> Evaluation:
     """Score a model on a data set.
@@ -51,21 +66,29 @@ def evaluate(
     Args:
         model: A model, its file, or "starter".
         dataset: A data set's folder, a CSV of ready features, or what `read_dataset` gave.
+        output: A CSV for the `predictions`, if any.
         layout, columns, rate_hz: Given to `read_insole` for each recording.
+        force: Replace a file that solekit did not write, or that was edited since.
         progress: Told how far the work has come.
 
     Returns:
-        The `score` and its `notes`, with each step's features and the model's outputs for it.
+        The `score` and its `notes`, the limits of `agreement`, and each step's `predictions`.
     """
-    model = load_model(model)
+    given, model = model, load_model(model)
     about = model.about
     dataset = read_dataset(
         dataset, features=about.feature_names, layout=layout, columns=columns, rate_hz=rate_hz
     )
+    inputs = [given, *dataset.sources]
+    result = output and staged_file(output, "table of predictions", inputs=inputs, force=force)
     examples = gather_examples(
         dataset, features=about.features, rate_hz=about.rate_hz, progress=progress
     )
     outputs = model.regressor.predict(examples.features)
     seen = examples.hash in {about.data_hash, *(past.data_hash for past in about.adaptations)}
     found = score(outputs, examples.fsa_deg, examples.runner)
-    return Evaluation(model, found, examples, outputs, seen)
+    evaluation = Evaluation(model, found, examples, outputs, seen)
+    if result:
+        with result as path:
+            write_table(path, evaluation.predictions)
+    return evaluation

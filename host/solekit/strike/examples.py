@@ -1,8 +1,8 @@
 """What a model learns from: the features of each detected step that has a label."""
 
 import hashlib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,8 @@ from solekit.recordings import Origin
 from solekit.strike.copies import Copies, copy_steps
 from solekit.strike.matching import MATCH_WITHIN_S, UNMATCHED, match_labels
 
+_PLACES = ("recording", "contact_time_s")
+
 
 @dataclass(frozen=True, eq=False)
 class Examples:
@@ -40,6 +42,8 @@ class Examples:
     faulty_steps: int = 0  # labelled, but left out for a dead or saturated cell, or as hops
     notes: Sequence[str] = ()
     lightest_peak_n: float | None = None  # of any recording
+    name: str = ""  # of the data set
+    places: Mapping[str, np.ndarray] = field(default_factory=dict)  # `_PLACES`, where known
 
     @property
     def hash(self) -> str:
@@ -97,7 +101,7 @@ def gather_examples(
         reasons = labelled["fault"].mask(labelled["gait"] == HOPPING, HOPPING)
         faults += [(reason, str(name)) for reason in reasons if reason]
         notes += [f"{name}: {note}" for note in recording_notes(recording)]
-        whole = labelled.dropna(subset=names)
+        whole = labelled.dropna(subset=names).assign(recording=name)
         tables.append(whole.set_axis(gathered + np.arange(len(whole))))
         gathered += len(whole)
         if signal_copies:
@@ -133,6 +137,8 @@ def gather_examples(
         faulty_steps=len(faults),
         notes=notes,
         lightest_peak_n=round(min(peaks_n)),
+        name=dataset.name,
+        places={key: np.concatenate([table[key] for table in tables]) for key in _PLACES},
     )
 
 
@@ -180,6 +186,8 @@ def _from_table(table: FeatureTable, features: str, rate_hz: float) -> Examples:
         origin=table.origin,
         unmatched_labels=len(rows) - len(whole),
         unlabelled_steps=0,
+        name=table.name,
+        places={key: whole[key].to_numpy() for key in _PLACES if key in whole},
     )
 
 

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
+from solekit.strike.agreement import Agreement, agreement, predictions
 from solekit.strike.examples import Examples
 from solekit.strike.model import StrikeModel
 
@@ -24,6 +26,15 @@ class Training:
     bytes: int  # on the board at most, under the tuned back ends
     full_bytes: int
     report: Path | None = None  # if one was written
+
+    @property
+    def predictions(self) -> pd.DataFrame:
+        """A row a step, as predicted by the fold that did not see its runner."""
+        return predictions(self.examples, self.held_out)
+
+    @property
+    def agreement(self) -> Agreement:
+        return agreement(self.examples, self.held_out)
 
     @property
     def notes(self) -> list[str]:

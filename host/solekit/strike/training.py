@@ -10,7 +10,8 @@ from solekit.datasets import AnyDataset, Dataset, FeatureTable, read_dataset
 from solekit.errors import SolekitError
 from solekit.gait.feature_sets import feature_names
 from solekit.layouts import Layout
-from solekit.outputs import staged_files
+from solekit.outputs import staged_files, staged_folder
+from solekit.pages.companions import folder_beside
 from solekit.progress import Progress, silent
 from solekit.strike.augmentation import AUTO, NONE, Augmentation
 from solekit.strike.examples import Examples, gather_examples
@@ -49,7 +50,8 @@ def train(
     Args:
         dataset: A data set's folder, a CSV of ready features, or what `read_dataset` gave.
         output: The model file to write, if any.
-        report: The HTML page to write. By default it is `output` plus `.html`.
+        report: The HTML page to write. By default it is `output` plus `.html`. Its figures and
+            `predictions.csv` go into a folder beside it, whose name ends in `_files`.
         model: "auto" (a linear trend and a small network), "linear", "mlp", "svm", "xgb" or "rf".
         features: "onset" or "moore". By default "onset", or the set that a CSV holds.
         augment: "auto", "none", an augmenter such as "jit", or a chain such as "jit+pm+gan".
@@ -62,7 +64,8 @@ def train(
         progress: Told how far the work has come.
 
     Returns:
-        The `model`, whose `about.validation` has its errors, with the steps and the folds.
+        The `model`, whose `about.validation` has its errors, the limits of `agreement`, each
+        step's `predictions`, and the folds.
     """
     if model not in CANDIDATES:
         raise SolekitError(f"No model is called '{model}'.", f"Use {', '.join(CANDIDATES)}.")
@@ -71,6 +74,13 @@ def train(
     kinds = [(output, "strike model"), (report, "training report")]
     wanted = [(path, kind) for path, kind in kinds if path]
     results = staged_files(wanted, inputs=opened.sources, force=force)
+    more = report and staged_folder(
+        folder_beside(report),
+        "training report",
+        names=["predictions.csv"],
+        inputs=opened.sources,
+        force=force,
+    )
     features = _choose_features(opened, features=features, early=early)
     if augment == AUTO and (model != "auto" or isinstance(opened, FeatureTable)):
         augment = NONE
@@ -85,14 +95,14 @@ def train(
     )
     _require_enough(examples, features)
     trained = fit_and_validate(plan, examples, progress)
-    contents = [trained.model.to_bytes()] if output else []
-    if report:
-        from solekit.strike.report import training_report  # loads matplotlib
-
-        contents.append(training_report(trained).encode())
     with results as paths:
-        for path, content in zip(paths, contents, strict=True):
-            path.write_bytes(content)
+        if output:
+            paths[0].write_bytes(trained.model.to_bytes())
+        if more:
+            from solekit.strike.report import write_report  # loads matplotlib
+
+            with more as folder:
+                write_report(trained, paths[-1], folder)
     return replace(trained, report=Path(report) if report else None)
 
 

@@ -4,13 +4,29 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from solekit.pages import Headline, Section, Table, render_page
+from solekit.pages import Headline, Section, Table, about, render_page
 from solekit.strike.bootstrap import RESAMPLES, Estimate
 from solekit.study.curves import curves
 from solekit.study.findings import check_findings
 from solekit.study.protocol import NONE
 from solekit.study.results import Study
 from solekit.study.wording import caveats, participants
+
+_TERMS = {
+    "RMSE": "The root of the mean squared error of the foot strike angle, on runners that the "
+    "model has not seen.",
+    "Augmenter": "A way to make up more training steps from the real ones. Names joined by + are "
+    "used one after another, and none is the real steps alone.",
+    "jit, pm, smote": "Jittering adds noise to a step's features. Pattern mixing blends two "
+    "steps. SMOTE puts new steps between neighbouring ones.",
+    "vae, gan": "Networks that learn to generate steps: a variational autoencoder, and a "
+    "generative adversarial network.",
+    "signal": "Perturbs a step's force curves, before its features are computed.",
+    "SVM, RF, XGB, MLP": "The models: a support vector machine, a random forest, boosted trees, "
+    "and a small neural network.",
+    "Clearly lowered": "The whole 95% interval of the change is below zero. It is not adjusted "
+    "for picking the lowest of several augmenters.",
+}
 
 
 def study_page(study: Study) -> str:
@@ -22,10 +38,17 @@ def study_page(study: Study) -> str:
         Section("The findings of Schranz et al., on these data", [_findings(study)]),
         Section("Grouped and ungrouped validation", _forest(study)),
         Section("Method", _method(study)),
+        *about(
+            data=f"{study.examples.name}\n{study.examples.describe()} Hash {study.examples.hash}.",
+            model=", ".join(study.protocol.models),
+            function="run_study",
+            terms=_TERMS,
+        ),
     ]
     return render_page(
         "Augmentation study",
         sections,
+        conclusion=_conclusion(study),
         subtitle=f"{len(study.examples.fsa_deg):,} steps of {len(study.steps)} runners, with the "
         f"{study.protocol.name} protocol. After Schranz, Kranzinger and Moore (2024).",
         headlines=_headlines(study),
@@ -34,18 +57,46 @@ def study_page(study: Study) -> str:
     )
 
 
+def _conclusion(study: Study) -> str:
+    clauses = []
+    for counts in (study.design.many, study.design.few):
+        clause = f"{study.rmse(counts, NONE).value:.2f}° from {participants(counts)}"
+        if lowest := _lowest_change(study, counts):
+            name, change = lowest
+            helped = f", which {name} lowered by {-change.value:.2f}°"
+            clause += helped if _helps(change) else ", which no augmenter clearly lowered"
+        clauses.append(clause)
+    return f"The error on unseen runners was {', and '.join(dict.fromkeys(clauses))}."
+
+
+def _lowest_change(study: Study, counts: Sequence[int]) -> tuple[str, Estimate] | None:
+    """The augmenter with the lowest error, and its change from none, which may be a rise."""
+    plain = study.rmse(counts, NONE)
+    changes = [(a, study.rmse(counts, a) - plain) for a in study.protocol.augmentations[1:]]
+    return min(changes, key=lambda named: named[1].value, default=None)
+
+
+def _helps(change: Estimate) -> bool:
+    return change.value < 0 and change.interval[1] < 0
+
+
 def _headlines(study: Study) -> list[Headline]:
     headlines = []
     for counts in (study.design.many, study.design.few):
         plain = study.rmse(counts, NONE)
         label = f"mean RMSE from {participants(counts)}, without augmentation"
         headlines.append(Headline(f"{plain.value:.2f}°", label))
-        changes = {a: study.rmse(counts, a) - plain for a in study.protocol.augmentations[1:]}
-        if changes:
-            best = min(changes, key=lambda name: changes[name].value)
-            value, interval = _signed(changes[best]).split("\n")
-            label = f"change with the best augmenter, {best} ({interval})"
-            headlines.append(Headline(f"{value}°", label))
+        if lowest := _lowest_change(study, counts):
+            name, change = lowest
+            value, interval = _signed(change).split("\n")
+            if change.value < 0:
+                doubt = "" if _helps(change) else ", which chance may explain"
+                label = (
+                    f"change with {name}, the augmenter with the lowest error ({interval}){doubt}"
+                )
+                headlines.append(Headline(f"{value}°", label))
+            else:
+                headlines.append(Headline("None", "of the augmenters lowered that error"))
     return headlines
 
 

@@ -63,11 +63,22 @@ def test_tukey_finds_the_effects_that_were_put_in(results):
 
 
 def test_intervals_are_over_participants(results):
-    each = results.query("task == 'a' and method == 'v'").groupby("participant")["r2_ap"].mean()
-    row = means(results).query("measure == 'r2_ap' and task == 'a' and method == 'v'").iloc[0]
+    each = (
+        results.query("task == 'a' and method == 'v'").groupby("participant")["rmse_ap_mm"].mean()
+    )
+    row = means(results).query("measure == 'rmse_ap_mm' and task == 'a' and method == 'v'").iloc[0]
     assert (row["low"], row["high"]) == pytest.approx(
         stats.ttest_1samp(each, 0).confidence_interval()
     )
+
+
+def test_two_participants_give_possible_intervals(results):
+    two = results.query("participant in ['0', '1']").copy()
+    two["rmse_ap_mm"] = two["participant"].map({"0": 3.0, "1": 17.0})
+    two["r2_ap"] = two["participant"].map({"0": 0.99, "1": 0.8})
+    table = means(two).set_index("measure")
+    assert set(table.loc["rmse_ap_mm", "low"]) == {0}
+    assert set(table.loc["r2_ap", "high"]) == {1}
 
 
 def test_incomplete_participants_are_left_out_and_one_is_too_few(results):

@@ -4,9 +4,12 @@ from xml.etree import ElementTree
 
 import matplotlib
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from solekit.pages import Headline, Section, Table, render_page
 from solekit.pages.charts import chart
+from solekit.pages.labels import short_labels
 
 AWKWARD = '<script>alert("$\\frac$")</script> & {{ 7 * 7 }}'
 
@@ -45,6 +48,24 @@ def test_text_stays_text_everywhere():
 def test_data_that_nobody_recorded_say_so(origin, notes):
     page = Parsed(render_page("Run", [], origin=origin))
     assert sum(attributes.get("class") == "caveat" for _, attributes in page.elements) == notes
+
+
+@given(
+    st.lists(st.text("ab 田\n", min_size=1, max_size=30).map(("x" * 20 + "{}" + "y" * 20).format))
+)
+def test_long_names_keep_short_labels_of_their_own(names):
+    labels = short_labels(names).values()
+    assert len(set(labels)) == len(set(names))
+    assert all(len(label) <= 29 and label.isprintable() for label in labels)
+
+
+def test_a_label_shows_where_its_name_differs_in_letters_of_any_script():
+    names = [f"Retraining study participant {who} on the treadmill" for who in ("田中", "山田")]
+    labels = list(short_labels(names).values())
+    picture = chart(lambda axes: axes.set_yticks([0, 1], labels), "")
+    text = "".join(ElementTree.fromstring(picture.svg).itertext())
+    assert "田中" in text
+    assert "山田" in text
 
 
 def test_only_the_chosen_cell_is_bold():
