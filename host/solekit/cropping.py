@@ -47,7 +47,9 @@ def cropped(recording: Recording, from_s: float | None, to_s: float | None) -> R
         }
         if not feet:
             raise outside(next(iter(recording.feet.values())).time_s)
-        return replace(recording, feet=feet, channels=channels)
+        parts = {side: each.part(within(each.time_s)) for side, each in recording.imu.items()}
+        imu = {side: part for side, part in parts.items() if len(part.time_s) > 1}
+        return replace(recording, feet=feet, channels=channels, imu=imu)
 
     kept = within(recording.time_s)
     time_s = recording.time_s[kept]

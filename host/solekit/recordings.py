@@ -1,8 +1,8 @@
 """What every reader yields: insoles, markers and force plates, in seconds, newtons and mm."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,6 +69,13 @@ class Imu:
     gyro_dps: Floats
     """Frames x 3, anticlockwise about the same axes, which are right-handed."""
 
+    @property
+    def rate_hz(self) -> float:
+        return float(1 / np.median(np.diff(self.time_s)))
+
+    def part(self, kept: slice | NDArray[np.bool_]) -> "Imu":
+        return Imu(self.time_s[kept], self.acc_g[kept], self.gyro_dps[kept])
+
 
 @dataclass(frozen=True, eq=False)
 class InsoleRecording:
@@ -84,6 +91,10 @@ class InsoleRecording:
     notes: tuple[str, ...] = ()
     """A sentence for each thing that the reader found wrong with the file, or put right."""
     imu: Mapping[Side, Imu] = field(default_factory=dict)
+
+    def without_imu(self) -> Self:
+        """For work on pressure alone, which is several times as fast."""
+        return replace(self, imu={})
 
 
 @dataclass(frozen=True, eq=False)

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 SLOWEST_PERIOD_US = const(22_000)  # of the insole; a slower one cannot date a contact
 
 _FLAT_AT_PCT = const(32)  # of the stance
-_LONGEST_STANCE_TICKS = const(100)  # after a longer one, the foot was flat when it was last still
+_LONGEST_STANCE_TICKS = const(170)  # a slow walk's; a stride of them must fit the history
 _LONGEST_SWING_TICKS = const(90)
 _STILL_TICKS = const(16)
 _STILL_SEARCH_TICKS = const(200)

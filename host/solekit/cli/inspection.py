@@ -89,6 +89,12 @@ def _recording_lines(found: dict[str, Any]) -> list[str]:
         if foot["peak_force_n"] is not None:
             facts.append(f"peak {foot['peak_force_n']:.0f} N")
         lines.append(f"{side} foot: {', '.join(facts)}")
+    lines += [
+        f"{side} IMU: {imu['rate_hz']:g} Hz, {imu['start_s']:g} to {imu['end_s']:g} s, up to "
+        f"{imu['peak_acc_g']:.1f} g{' (clipped)' if imu['clipped_acc_samples'] else ''} and "
+        f"{imu['peak_gyro_dps']:.0f} degrees a second"
+        for side, imu in found.get("imu", {}).items()
+    ]
     if markers := found.get("markers"):
         lines.append(f"{markers['count']} markers, {markers['missing_samples']} samples missing")
     lines += [

@@ -107,6 +107,9 @@ def label(
             "trial gets a virtual insole.",
         ),
     ] = None,
+    imu: Annotated[
+        bool, typer.Option("--imu", help="Take the angles from the recording's IMU: no markers.")
+    ] = False,
     markers: Annotated[Path | None, typer.Option(help="The trial's markers.")] = None,
     standing: Annotated[Path | None, typer.Option(help="The same, in quiet standing.")] = None,
     runner: Annotated[str | None, typer.Option(help="Who ran. Validation is by runner.")] = None,
@@ -143,13 +146,15 @@ def label(
     Example: solekit label lab -o runners
 
     Example: solekit label run.txt --markers run.c3d --standing stand.c3d --runner ann -o runners
+
+    Example: solekit label run.csv --imu -o mine
     """
     from solekit.lab.collecting import QUALITY_FILE
     from solekit.lab.label import label
 
     with progress_bar() as progress:
         labelling = label(**arguments_of(context), progress=progress)
-    if markers:
+    if markers or imu:
         (trial,) = labelling.trials
         lines = [*_trial_lines(trial), f"Added {trial.recording} to {output}."]
         show(asdict(trial), "\n".join(lines), as_json=as_json)

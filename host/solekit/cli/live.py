@@ -9,7 +9,7 @@ import typer
 
 from solekit.cli.output import JsonFlag, progress_bar, show
 from solekit.cli.port_option import PortOption
-from solekit.cli.reading_options import ColumnsOption, LayoutOption, RateOption
+from solekit.cli.reading_options import ColumnsOption, ImuFlag, LayoutOption, RateOption
 from solekit.cli.run_options import AbsoluteFlag, BandOption, BaselineOption, ModelOption
 from solekit.errors import SolekitError
 
@@ -26,6 +26,7 @@ def live(
     ] = None,
     port: PortOption = None,
     model: ModelOption = None,
+    imu: ImuFlag = True,
     band: BandOption = None,
     absolute: AbsoluteFlag = False,
     baseline_steps: BaselineOption = None,
@@ -51,10 +52,10 @@ def live(
     """
     if recording and port:
         raise SolekitError("Give a recording or --port, not both.")
-    if not recording and (model or once or speed != 1 or layout or columns or rate_hz):
+    if not recording and (model or not imu or once or speed != 1 or layout or columns or rate_hz):
         raise SolekitError(
-            "--model, --speed, --once, --layout, --columns and --rate are for a recording: name "
-            "one. A board takes its model from `solekit flash`."
+            "--model, --no-imu, --speed, --once, --layout, --columns and --rate are for a "
+            "recording: name one. A board takes its model from `solekit flash`."
         )
     if terminal and as_json:
         raise SolekitError("--terminal and --json both need standard output. Leave one out.")
@@ -70,7 +71,9 @@ def live(
             played = read_insole(
                 recording, layout=layout, columns=columns, rate_hz=rate_hz, progress=progress
             )
-        opening = view_recording(played, model=model, speed=speed, loop=not once, **options)
+        opening = view_recording(
+            played, model=model, imu=imu, speed=speed, loop=not once, **options
+        )
     else:
         opening = view_board(port, **options)
 

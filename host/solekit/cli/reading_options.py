@@ -30,3 +30,7 @@ FromOption = Annotated[
     typer.Option("--from", metavar="S", help="Start at this time, on the recording's own clock."),
 ]
 ToOption = Annotated[float | None, typer.Option("--to", metavar="S", help="End at this time.")]
+ImuFlag = Annotated[
+    bool,
+    typer.Option(help="Take angles from a recording's IMU, or from its pressure alone."),
+]

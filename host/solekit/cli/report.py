@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from solekit.cli.output import ForceFlag, JsonFlag, arguments_of, progress_bar, show
-from solekit.cli.reading_options import ColumnsOption, LayoutOption, RateOption
+from solekit.cli.reading_options import ColumnsOption, ImuFlag, LayoutOption, RateOption
 from solekit.cli.run_options import AbsoluteFlag, BandOption, BaselineOption, ModelOption
 
 commands = typer.Typer()
@@ -30,6 +30,7 @@ def report(
         ),
     ] = Path("report.html"),
     model: ModelOption = None,
+    imu: ImuFlag = True,
     band: BandOption = None,
     absolute: AbsoluteFlag = False,
     baseline_steps: BaselineOption = None,

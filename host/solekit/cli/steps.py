@@ -11,6 +11,7 @@ from solekit.cli.output import JsonFlag, progress_bar, show, tell
 from solekit.cli.reading_options import (
     ColumnsOption,
     FromOption,
+    ImuFlag,
     LayoutOption,
     RateOption,
     ToOption,
@@ -23,6 +24,7 @@ def steps(
         Path | None,
         typer.Option(help="A model file, or starter, to add each step's foot strike angle."),
     ] = None,
+    imu: ImuFlag = True,
     from_s: FromOption = None,
     to_s: ToOption = None,
     layout: LayoutOption = None,
@@ -41,6 +43,7 @@ def steps(
         found = list_steps(
             recording,
             model,
+            imu=imu,
             from_s=from_s,
             to_s=to_s,
             layout=layout,

@@ -17,6 +17,8 @@ MISSING = ("", "-", "--", "na", "n/a", "#n/a", "nan", "-nan", "null", "none")
 
 _UNITS = {"", "s", "sec", "secs", "ms", "us", "n", "kg", "kpa", "v", "mm", "cm", "m", "nm", "deg"}
 _UNITS |= {"seconds", "newton", "newtons", "lb", "lbs", "lbf", "kgf", "psi", "mv", "adc", "counts"}
+_UNITS |= {"g", "mg", "m_s2", "m_s²", "m_s_2", "dps", "deg_s", "rad_s"}  # of an IMU
+_UNITS |= {"min", "1_min", "per_min", "steps_min", "spm", "n_s", "pct", "frac", "hz", "degrees"}
 _NUMBER = re.compile(r"[-+\u2212]?(\d[\d.,'\u2019\s]*|[.,]\d+)([eE][-+]?\d+)?")
 # The whole part of a number whose thousands are set apart, for each decimal mark.
 _GROUPED = {".": r"[1-9]\d{0,2}(?:,\d{3})+", ",": r"[1-9]\d{0,2}(?:\.\d{3})+"}

@@ -10,12 +10,15 @@ from solekit.recordings import (
     Channel,
     Floats,
     Foot,
+    Imu,
     InsoleRecording,
     MarkerRecording,
     Origin,
     PlateRecording,
     Side,
 )
+
+ONLY_AN_IMU = "It holds an IMU but no pressure, which tells when each foot lands and rests."
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,12 @@ class Contents:
     """The columns of a table that is none of the three, until the user names them."""
     advice: str = ""
     """What the user must tell us for `unnamed` to become a recording."""
+    lone_imu: Mapping[Side, Imu] = field(default_factory=dict)
+    """That of a file without pressure."""
+
+    @property
+    def imu(self) -> Mapping[Side, Imu]:
+        return self.insole.imu if self.insole else self.lone_imu
 
     @property
     def origin(self) -> Origin:
@@ -71,12 +80,15 @@ def insole_contents(
     *,
     channels: Mapping[str, Channel] | None = None,
     calibrated: bool = True,
+    imu: Mapping[Side, Imu] | None = None,
 ) -> Contents:
     """The contents of an insole's file, without the feet that have no samples."""
     worn: dict[Side, Foot] = {side: foot for side in sorted(feet) if (foot := feet[side])}
+    if imu and not worn:
+        return Contents(format, frames, rate_hz, advice=ONLY_AN_IMU, lone_imu=imu)
     if not worn:
         raise source.error("every force in it is missing. Check that the insoles were connected.")
     insole = InsoleRecording(
-        source.name, rate_hz, worn, calibrated=calibrated, channels=channels or {}
+        source.name, rate_hz, worn, calibrated=calibrated, channels=channels or {}, imu=imu or {}
     )
     return Contents(format, frames, rate_hz, insole=insole)

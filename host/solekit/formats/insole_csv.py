@@ -11,8 +11,9 @@ import pandas as pd
 
 from solekit.files.names import listed, plain_name
 from solekit.files.source import Source
-from solekit.formats.contents import Contents, Hints, insole_contents
-from solekit.formats.text.clock import timed_foot
+from solekit.formats.contents import ONLY_AN_IMU, Contents, Hints, insole_contents
+from solekit.formats.imu_columns import OUR_UNITS, imu_columns, read_imu
+from solekit.formats.text.clock import rate_of, timed_foot
 from solekit.formats.text.header import KPA_PER_UNIT
 from solekit.formats.text.number_table import NumberTable
 from solekit.layouts import BUILT_IN, Layout, built_in_layout, layout_with_cells
@@ -59,8 +60,7 @@ def read(source: Source, table: NumberTable, hints: Hints) -> Contents:
             "left_heel_n does: name them with `columns`, and your own cells with `layout`."
         )
         advice = f"{'' if sensors else naming} {table.why_untimed}".strip()
-        frames = len(table.lines)
-        return Contents("table", frames, table.rate_hz, unnamed=table.columns, advice=advice)
+        return _without_pressure(table, advice)
 
     calibrated = {(sensor.side, sensor.cell) for sensor in sensors if sensor.unit}
     sensors = [s for s in sensors if s.unit or (s.side, s.cell) not in calibrated]
@@ -74,22 +74,29 @@ def read(source: Source, table: NumberTable, hints: Hints) -> Contents:
     raw = [sensor.column for sensor in cells if not sensor.unit]
     if 0 < len(raw) < len(cells):
         raise source.error(f"only some cells have a unit. Add _n to {listed(raw)} if in newtons.")
+    imu, notes = read_imu(table.time_s, table.columns, used)
+    moving = [column.name for column in imu_columns(table.columns, used)]
+    own_rows = slice(None)  # of the insoles, where an IMU has rows of its own
+    if moving:
+        own_rows = _filled(table, [sensor.column for sensor in cells]) | ~_filled(table, moving)
+    time_s, lines = table.time_s[own_rows], table.lines[own_rows]
     feet: dict[Side, Foot | None] = {
         side: timed_foot(
-            source, table.time_s, _forces_n(source, table, foot, layout), table.lines, layout
+            source, time_s, _forces_n(source, table, foot, layout)[own_rows], lines, layout
         )
         for side, foot in used.items()
     }
+    rate_hz = rate_of(source, time_s) if 1 < len(time_s) < len(table.time_s) else table.rate_hz
     marks = {name: plain_name(name) for name in table.columns if plain_name(name) in _MARKS}
     taken = {*marks, *(sensor.column for sensor in cells)}
     channels = {
-        name: Channel(table.time_s, values)
+        name: Channel(table.time_s, values) if name in moving else Channel(time_s, values[own_rows])
         for name, values in table.columns.items()
         if name not in taken
     }
     contents = insole_contents(
-        source, "csv", len(table.lines), table.rate_hz, feet, channels=channels, calibrated=not raw
-    )
+        source, "csv", len(lines), rate_hz, feet, channels=channels, calibrated=not raw, imu=imu
+    ).with_notes(tuple(notes))
     for name, mark in marks.items():
         if (table.columns[name] == 1).any():
             return contents.with_origin(_MARKS[mark])
@@ -106,8 +113,12 @@ def write_insole(path: str | Path, recording: InsoleRecording, *, force: bool = 
 
 
 def insole_as_csv(recording: InsoleRecording) -> str:
-    """Both feet on one time column, to the microsecond and the centinewton."""
-    time_s = reduce(np.union1d, (foot.time_s.round(6) for foot in recording.feet.values()))
+    """Everything on one time column, to the microsecond, the centinewton and six decimals.
+
+    An IMU's sample gets a row of its own if no insole has one at that time.
+    """
+    insoles_s = reduce(np.union1d, (foot.time_s.round(6) for foot in recording.feet.values()))
+    time_s = reduce(np.union1d, (imu.time_s.round(6) for imu in recording.imu.values()), insoles_s)
     columns = {"time_s": time_s}
     unit = "_n" if recording.calibrated else ""
     for side, foot in recording.feet.items():
@@ -115,12 +126,37 @@ def insole_as_csv(recording: InsoleRecording) -> str:
         force_n[np.searchsorted(time_s, foot.time_s.round(6))] = foot.force_n.round(2) + 0.0
         names = (f"{side}_{cell}{unit}" for cell in foot.layout.cells)
         columns |= dict(zip(names, force_n.T, strict=True))
+    for side, imu in recording.imu.items():
+        readings = np.full((len(time_s), 6), np.nan)
+        rows = np.searchsorted(time_s, imu.time_s.round(6))
+        readings[rows] = np.hstack([imu.acc_g, imu.gyro_dps]).round(6) + 0.0
+        names = (f"{side}_{kind}_{a}_{unit}" for kind, unit in OUR_UNITS.items() for a in "xyz")
+        columns |= dict(zip(names, readings.T, strict=True))
+    moving = imu_columns(recording.channels, recording.feet)
+    written = {column.name for column in moving if column.side in recording.imu}
     for name, channel in recording.channels.items():
-        latest = np.searchsorted(channel.time_s.round(6), time_s, side="right") - 1
-        columns[plain_name(name)] = np.where(latest < 0, np.nan, channel.values[latest])
+        if name not in written:
+            latest = np.searchsorted(channel.time_s.round(6), time_s, side="right") - 1
+            empty = (latest < 0) | ~np.isin(time_s, insoles_s)
+            columns[plain_name(name)] = np.where(empty, np.nan, channel.values[latest])
     if recording.origin in _MARKS:
         columns[recording.origin] = np.ones(len(time_s), int)
     return pd.DataFrame(columns).to_csv(index=False, lineterminator="\n")
+
+
+def _without_pressure(table: NumberTable, advice: str) -> Contents:
+    unnamed, imu = table.columns, {}
+    if table.time_s is not None and (moving := imu_columns(table.columns, SIDES)):
+        imu, notes = read_imu(table.time_s, table.columns, SIDES)
+        others = len(unnamed) > len(moving)
+        advice = " ".join([ONLY_AN_IMU, *notes, *([advice] if others else [])])
+    frames = len(table.lines)
+    return Contents("table", frames, table.rate_hz, unnamed=unnamed, advice=advice, lone_imu=imu)
+
+
+def _filled(table: NumberTable, names: list[str]) -> np.ndarray:
+    """The rows in which any of those columns has a value."""
+    return np.any([~np.isnan(table.columns[name]) for name in names], axis=0)
 
 
 def _sensor(column: str, layout: Layout | None) -> _Sensor | None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from solekit.files.source import Source
 from solekit.formats.contents import Contents
+from solekit.formats.imu_columns import imu_columns
 from solekit.formats.motion import Load, marker_positions, plates_of, triple
 from solekit.formats.text.clock import even_times
 from solekit.formats.text.number_table import NumberTable
@@ -16,6 +17,7 @@ _FUKUCHI_COLUMNS = ("Time", "Fx", "Fy", "Fz", "COPx", "COPy", "COPz", "Ty")
 FUKUCHI_FORCES = "".join(rf"(?=.*\b{name}\b)" for name in _FUKUCHI_COLUMNS)
 FUKUCHI_RATE_HZ = 300.0
 
+_AXES_OF_AN_IMU = 6
 _LARGEST_METRES = 30  # no lab is so long, and no body so few millimetres tall
 
 
@@ -41,16 +43,21 @@ def read_plates(source: Source, table: NumberTable) -> Contents | None:
 
 
 def read_markers(source: Source, table: NumberTable) -> Contents | None:
-    """Columns such as `HeelX HeelY HeelZ` or `heel_x heel_y heel_z`, and hardly any others."""
+    """Columns such as `HeelX HeelY HeelZ` or `heel_z heel_y heel_x`, and hardly any others."""
     titles = list(table.columns)
     parts = [re.fullmatch(r"(.+?)[\W_]*([XYZ])(?:[\W_]+m?m\W*)?", t, re.IGNORECASE) for t in titles]
-    axes = "".join(part[2].upper() if part else "-" for part in parts)
-    starts = [found.start() for found in re.finditer("XYZ", axes)]
-    mostly_markers = len(starts) >= 2 and len(titles) - 3 * len(starts) < len(starts)
+    if len(imu_columns(titles, ())) >= _AXES_OF_AN_IMU:
+        return None
+    by_marker: dict[str, dict[str, re.Match[str]]] = {}
+    for part in parts:
+        if part:
+            by_marker.setdefault(part[1].casefold(), {})[part[2].upper()] = part
+    whole = [axes for axes in by_marker.values() if len(axes) == 3]
+    names = [axes["X"][1] for axes in whole]
+    mostly_markers = len(names) >= 2 and len(titles) - 3 * len(names) < len(names)
     if not mostly_markers or table.time_s is None or table.rate_hz is None:
         return None
-    names = [part[1] for start in starts if (part := parts[start])]
-    taken = [title for start in starts for title in titles[start : start + 3]]
+    taken = [axes[axis][0] for axes in whole for axis in "XYZ"]
     xyz_mm = _in_mm(np.column_stack([table.columns[title] for title in taken]))
     time_s = even_times(source, table.time_s, table.lines, table.rate_hz)
     channels = {t: Channel(time_s, table.columns[t]) for t in titles if t not in taken}

@@ -10,14 +10,18 @@ from solekit.files.fields import SPACES, separator_of, split
 from solekit.files.names import listed, plain_name
 from solekit.files.source import Source
 from solekit.formats.contents import Contents, Hints, insole_contents
+from solekit.formats.imu_columns import read_imu
 from solekit.formats.text.clock import rate_of, timed_foot
 from solekit.formats.text.header import filled_lines, need_line
 from solekit.formats.text.rows import Body, read_rows
 from solekit.layouts import layout_with_cells
 from solekit.layouts.catalogue import ZONE_SYNONYMS
-from solekit.recordings import SIDE_WORDS, SIDES, Channel, Floats, Foot, Side
+from solekit.recordings import SIDE_WORDS, SIDES, Channel, Floats, Foot, Imu, Side
 
 DROPOUT = -1.0
+_PACKET_SAMPLES = 11
+_EARLY_SAMPLES = (0, _PACKET_SAMPLES, 2 * _PACKET_SAMPLES)
+_NOISE_JUMP_DPS = 50.0
 SIGNATURE = r"Time\[secs\].*Force\[N\]"
 _NAME = re.compile(r"(?:.*[-_ ])?(L|R|left|right)(?:\s*(?:::|[-_ ])\s*(\w+))?", re.IGNORECASE)
 
@@ -29,7 +33,11 @@ class _Column:
     """Each block of columns has its own time column before it."""
     side: Side
     name: str
-    is_force: bool
+    unit: str
+
+    @property
+    def is_force(self) -> bool:
+        return self.unit.startswith("force")
 
 
 def read(source: Source, lines: Sequence[str], hints: Hints) -> Contents:
@@ -56,7 +64,19 @@ def read(source: Source, lines: Sequence[str], hints: Hints) -> Contents:
     }
     time_s = max((foot.time_s for foot in feet.values() if foot), key=len, default=None)
     rate_hz = 0.0 if time_s is None else rate_of(source, time_s)
-    return insole_contents(source, "loadsol", len(rows.lines), rate_hz, feet, channels=channels)
+    imu, notes = {}, []
+    for time_index in dict.fromkeys(c.time_index for c in columns if not c.is_force):
+        block = {
+            f"{c.side} {c.name} {c.unit}": rows.values[:, c.index]
+            for c in columns
+            if c.time_index == time_index and not c.is_force
+        }
+        found, more = read_imu(rows.values[:, time_index], block, SIDES)
+        imu |= {side: _mended(sensor) for side, sensor in found.items()}
+        notes += more
+    return insole_contents(
+        source, "loadsol", len(rows.lines), rate_hz, feet, channels=channels, imu=imu
+    ).with_notes(tuple(notes))
 
 
 def _columns(source: Source, lines: Sequence[str], units_row: int, separator: str) -> list[_Column]:
@@ -74,10 +94,8 @@ def _columns(source: Source, lines: Sequence[str], units_row: int, separator: st
             time_index = index
         elif found := _NAME.fullmatch(name):
             zone = plain_name(found[2] or "total")
-            side, is_force = SIDE_WORDS[found[1].lower()], unit.startswith("force")
-            columns.append(
-                _Column(index, time_index, side, ZONE_SYNONYMS.get(zone, zone), is_force)
-            )
+            side = SIDE_WORDS[found[1].lower()]
+            columns.append(_Column(index, time_index, side, ZONE_SYNONYMS.get(zone, zone), unit))
         elif unit.startswith("force"):
             raise source.error(
                 f"the insole '{name}' in column {index + 1} names no foot. Its serial number "
@@ -110,3 +128,24 @@ def _channel(values: Floats, column: _Column) -> Channel:
     time_s = values[:, column.time_index]
     new = np.diff(np.fmax.accumulate(time_s), prepend=-np.inf) > 0
     return Channel(time_s[new], values[new, column.index])
+
+
+def _mended(imu: Imu) -> Imu:
+    """Without two flaws that every real export has.
+
+    The last sample of the first packet is noise. And a dropout is usually written a packet or two
+    after its real place, which a jump in the readings shows. The samples in between are moved.
+    """
+    jumps_dps = np.linalg.norm(np.diff(imu.gyro_dps, axis=0), axis=1)
+    time_s, period_s = imu.time_s.copy(), 1 / imu.rate_hz
+    previous = -1
+    for last in np.flatnonzero(np.diff(time_s) > _PACKET_SAMPLES * period_s):
+        places = [last - early for early in _EARLY_SAMPLES if last - early > previous]
+        real, previous = max(places, key=jumps_dps.__getitem__), last
+        if jumps_dps[real] > 2 * jumps_dps[last]:
+            time_s[real + 1 : last + 1] += time_s[last + 1] - time_s[last] - period_s
+    kept = np.ones(len(time_s), bool)
+    if len(time_s) > _PACKET_SAMPLES + 1:
+        before, after, usual = jumps_dps[_PACKET_SAMPLES - 2 : _PACKET_SAMPLES + 1]
+        kept[_PACKET_SAMPLES - 1] = min(before, after) <= _NOISE_JUMP_DPS + 10 * usual
+    return Imu(time_s.round(6), imu.acc_g, imu.gyro_dps).part(kept)

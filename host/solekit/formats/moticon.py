@@ -10,6 +10,7 @@ from solekit.files.fields import separator_of, split
 from solekit.files.names import plain_name
 from solekit.files.source import Source
 from solekit.formats.contents import Contents, Hints, insole_contents
+from solekit.formats.imu_columns import read_imu
 from solekit.formats.text.clock import check_forwards, rate_of, timed_foot
 from solekit.formats.text.header import (
     KPA_PER_UNIT,
@@ -71,9 +72,19 @@ def read(source: Source, lines: Sequence[str], hints: Hints) -> Contents:
 
     channels = {name: Channel(time_s, values) for name, values in columns.items()}
     rate_hz = rate_of(source, time_s)
+    titled = {t: columns[name] for t, name in zip(titles, names, strict=True) if name in columns}
+    recorded = {title: values for title, values in titled.items() if (np.abs(values) > 0).any()}
+    imu, notes = read_imu(time_s, recorded, SIDES)
     return insole_contents(
-        source, "moticon", len(time_s), rate_hz, feet, channels=channels, calibrated=calibrated
-    )
+        source,
+        "moticon",
+        len(time_s),
+        rate_hz,
+        feet,
+        channels=channels,
+        calibrated=calibrated,
+        imu=imu,
+    ).with_notes(tuple(notes))
 
 
 def _area_ratio(vendor_n: Floats, size_7_n: Floats) -> float:

@@ -1,4 +1,4 @@
-"""Foot strike angles for a recording's steps, from a model that was fitted elsewhere."""
+"""Foot strike angles for a recording's steps, from its IMU and from a model fitted elsewhere."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,14 +9,17 @@ import pandas as pd
 
 from solekit.cropping import cropped
 from solekit.errors import SolekitError
-from solekit.gait.detection import detect_steps, firmware_steps
-from solekit.gait.feature_sets import OUTPUTS
+from solekit.gait.counts import on_nominal_scale
+from solekit.gait.detection import IMU_COLUMNS, detect_steps, firmware_steps
+from solekit.gait.feature_sets import OUTPUTS, feature_names
+from solekit.gait.streams import require_rate
 from solekit.gait.strike_classes import strike_class
 from solekit.recordings import InsoleRecording
 
 if TYPE_CHECKING:  # steps without angles need no model, which is slow to import
     from solekit.model_file import StoredModel
 
+IMU, PRESSURE = "imu", "pressure"  # an angle's `fsa_source`
 
 # Features are timed from a contact at 50 N, which comes later in a light runner's step.
 _LIGHT_PEAK_N, _USUAL_PEAK_N = 1000.0, 1600.0
@@ -26,17 +29,26 @@ _SAMPLE_S = 60.0  # of a recording, on which that shift is measured
 
 
 def steps_with_angles(recording: InsoleRecording, model: "StoredModel[Any]") -> pd.DataFrame:
-    """The table of `detect_steps`, and the columns of `with_angles`."""
+    """The table of `detect_steps`, and the columns of `with_best_angles`.
+
+    A recording that the model cannot take is refused, unless its IMU gives angles.
+    """
+    if recording.imu and why_no_model(recording, model):
+        steps = detect_steps(on_nominal_scale(recording))
+        if steps["fsa_imu_deg"].notna().any():
+            if not recording.calibrated:
+                steps[["baseline_n", *feature_names("moore")]] = np.nan
+            return with_best_angles(steps.assign(**dict.fromkeys(OUTPUTS, np.nan)))
     steps = _predicted(detect_steps, recording, model)
     if not model.about.adaptations:  # an adapted model has seen this runner or this insole
-        shift_deg = _shift_by_lightness_deg(recording, steps, model)
+        shift_deg = _shift_by_lightness_deg(recording.without_imu(), steps, model)
         if shift_deg > _TOLERATED_SHIFT_DEG:
             steps["novelty"] = steps["novelty"].clip(lower=shift_deg / _TOLERATED_SHIFT_DEG)
-    return with_angles(steps)
+    return with_best_angles(steps)
 
 
 def firmware_angles(recording: InsoleRecording, model: "StoredModel[Any]") -> pd.DataFrame:
-    """The same for the `firmware_steps`: what a board must give, fault or no fault."""
+    """`firmware_steps` and `with_angles`: what a board must give, fault or no fault."""
     return with_angles(_predicted(firmware_steps, recording, model))
 
 
@@ -55,6 +67,53 @@ def with_angles(steps: pd.DataFrame) -> pd.DataFrame:
         novelty=novelty,
         unfamiliar=~(novelty <= 1),
     )
+
+
+def with_best_angles(steps: pd.DataFrame) -> pd.DataFrame:
+    """`with_angles`, with the IMU's angle in place of the model's wherever it has one.
+
+    `fsa_source` says which it is. An IMU measures the angle, so no step is novel to it.
+    """
+    source = np.where(steps["fsa_deg"].isna(), "", PRESSURE)
+    if "fsa_imu_deg" in steps:
+        seen = steps["fsa_imu_deg"].notna().to_numpy()
+        measured = steps[list(IMU_COLUMNS)].assign(novelty=0.0).to_numpy()
+        best = np.where(seen[:, None], measured, steps[list(OUTPUTS)].to_numpy(float))
+        steps = steps.assign(**dict(zip(OUTPUTS, best.T, strict=True)))
+        source = np.where(seen, IMU, source)
+    return with_angles(with_imu_interval(steps)).assign(fsa_source=source)
+
+
+def with_imu_interval(steps: pd.DataFrame) -> pd.DataFrame:
+    """With the IMU's columns last, as `fsa_imu_deg`, `fsa_imu_low_deg` and `fsa_imu_high_deg`."""
+    if "fsa_imu_deg" not in steps:
+        return steps
+    angle_deg, half_width_deg = (steps[name] for name in IMU_COLUMNS)
+    return steps.drop(columns=list(IMU_COLUMNS)).assign(
+        fsa_imu_deg=angle_deg,
+        fsa_imu_low_deg=(angle_deg - half_width_deg).round(2),
+        fsa_imu_high_deg=(angle_deg + half_width_deg).round(2),
+    )
+
+
+def model_caveat(steps: pd.DataFrame, model: "StoredModel[Any]") -> str | None:
+    """The model's caveat, as far as it concerns a table of `steps_with_angles`."""
+    caveat, source = model.about.caveat, steps["fsa_source"]
+    if not caveat or not (source == IMU).any():
+        return caveat
+    if modelled := (source == PRESSURE).sum():
+        return f"{modelled} of {(source != '').sum()} angles are from pressure alone. {caveat}"
+    return None
+
+
+def why_no_model(recording: InsoleRecording, model: "StoredModel[Any]") -> str | None:
+    """Why the model cannot take this recording's pressure, if it cannot."""
+    try:
+        require_zones(recording)
+        require_rate(recording, model.about.rate_hz)
+    except SolekitError as error:
+        return str(error)
+    return None
 
 
 def require_zones(recording: InsoleRecording) -> None:

@@ -10,14 +10,17 @@ from solekit.gait.contact_times import corrected_contacts
 from solekit.gait.faults import step_faults
 from solekit.gait.feature_sets import feature_names
 from solekit.gait.gaits import HOPPING, gait_of
+from solekit.gait.imu_repairs import bridged, doubt_deg
 from solekit.gait.streams import Stream, natural_rate_hz, period_us, require_rate, zone_streams
 from solekit.recordings import SIDES, InsoleRecording
+from solekit.signals import nearest
 from solekit_device import fixed, messages, step
 from solekit_device.imu.meter import ImuMeter
 from solekit_device.strike import StrikeMeter
 
 IMU_COLUMNS = ("fsa_imu_deg", "fsa_imu_half_width_deg")  # the second, of its 90% interval
 _STEPS_TO_KNOW_A_SENSOR = 32
+_SAME_CONTACT_S = 0.025
 
 
 def detect_steps(
@@ -29,7 +32,7 @@ def detect_steps(
     summaries, and that have no features: `fault`, with the `quality` of that name, and `gait`.
     """
     rate_hz = rate_hz or natural_rate_hz(recording)
-    found = firmware_steps(recording, rate_hz=rate_hz, features=features, imu_knows_sensor=True)
+    found = firmware_steps(recording.without_imu(), rate_hz=rate_hz, features=features)
     found = found.assign(fault="")
     parts = []
     for side, foot in recording.feet.items():
@@ -48,6 +51,8 @@ def detect_steps(
             steps = steps.assign(fault=step_faults(foot, steps, calibrated=recording.calibrated))
         parts.append(steps)
     steps = pd.concat(parts).sort_values(["contact_time_s", "side"], ignore_index=True)
+    if recording.imu:
+        steps[list(IMU_COLUMNS)] = _imu_angles(recording, steps)
     steps["quality"] = steps["quality"].mask(steps["fault"] != "", "fault")
     steps["gait"] = gait_of(steps, recording.feet)
     unmeasured = steps["quality"].isin(["fault", "long"]) | (steps["gait"] == HOPPING)
@@ -135,6 +140,25 @@ def step_table(
         columns |= dict(zip(IMU_COLUMNS, imu_deg.T, strict=True))
     order = np.lexsort([side, contact_time_s])
     return pd.DataFrame({name: column[order] for name, column in columns.items()})
+
+
+def _imu_angles(recording: InsoleRecording, steps: pd.DataFrame) -> np.ndarray:
+    """The IMU_COLUMNS of those steps, through short dropouts, and whatever a model's rate."""
+    angles_deg, whole = np.full((len(steps), 2), np.nan), bridged(recording)
+    if not whole.feet:
+        return angles_deg
+    measured = firmware_steps(whole, imu_knows_sensor=True)
+    for side in whole.feet:
+        own, found = np.flatnonzero(steps["side"] == side), measured[measured["side"] == side]
+        if len(own) and len(found):
+            contact_s = steps["contact_time_s"].to_numpy()[own]
+            found = found.iloc[nearest(contact_s, found["contact_time_s"].to_numpy())]
+            angle_deg, half_width_deg = found[list(IMU_COLUMNS)].to_numpy().T
+            half_width_deg = np.hypot(half_width_deg, doubt_deg(recording, side, steps.iloc[own]))
+            same = np.abs(found["contact_time_s"].to_numpy() - contact_s) < _SAME_CONTACT_S
+            same &= ~np.isnan(half_width_deg)
+            angles_deg[own[same]] = np.column_stack([angle_deg, half_width_deg.round(2)])[same]
+    return angles_deg
 
 
 def _run(

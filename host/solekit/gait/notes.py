@@ -7,6 +7,7 @@ from solekit.files.names import listed
 from solekit.gait.contacts import CONTACT_N
 from solekit.gait.counts import falls_under_load
 from solekit.gait.gaits import HOPPING
+from solekit.gait.imu_faults import why_unusable
 from solekit.recordings import InsoleRecording
 from solekit.signals import runs
 
@@ -31,6 +32,9 @@ def recording_notes(recording: InsoleRecording) -> list[str]:
                 notes.append(f"The {side} foot is never loaded. Check its insole and connection.")
         elif not recording.calibrated and falls_under_load(foot, recording.rate_hz):
             notes.append(f"The {side} foot's counts fall under load, and are turned over.")
+    for side in recording.imu:
+        if reason := why_unusable(recording, side):
+            notes.append(f"The {side} IMU gives no angles: {reason}.")
     return notes
 
 
@@ -47,6 +51,8 @@ def step_notes(steps: pd.DataFrame) -> list[str]:
         "have short dropouts, which are bridged": steps["quality"] == "bridged",
         "are hopping, not running, and are left out of summaries": steps["gait"] == HOPPING,
     }
+    if "fsa_imu_deg" in steps:
+        reasons["have no angle from the IMU"] = steps["fsa_imu_deg"].isna()
     if "novelty" in steps:
         reasons[_UNFAMILIAR] = steps["novelty"] > 1
     return notes + [

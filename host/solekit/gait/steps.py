@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from solekit.formats import read_insole
-from solekit.gait.angles import steps_with_angles
+from solekit.gait.angles import steps_with_angles, with_imu_interval
 from solekit.gait.contacts import SHORTEST_CONTACT_S, plate_contacts, zeroed_plates
 from solekit.gait.counts import on_nominal_scale
 from solekit.gait.detection import detect_steps
@@ -29,20 +29,23 @@ _SUMMARISED = (
     "cadence_steps_per_min",
     *FORCE_COLUMNS,
     "fsa_deg",
+    "fsa_imu_deg",
 )
 
 
 def measure_steps(
     recording: InsoleRecording | str | Path, model: "StoredModel[Any] | None" = None
 ) -> pd.DataFrame:
-    """One row a step, in time order, with the model's angle if one is given.
+    """One row a step, in time order, with the angles of an IMU and of a model, if any.
 
     docs/steps.md defines the columns. What cannot be known is NaN.
     """
-    recording = on_nominal_scale(
-        read_insole(recording) if isinstance(recording, str | Path) else recording
-    )
-    steps = detect_steps(recording) if model is None else steps_with_angles(recording, model)
+    as_read = read_insole(recording) if isinstance(recording, str | Path) else recording
+    recording = on_nominal_scale(as_read)
+    if model is None:
+        steps = with_imu_interval(detect_steps(recording))
+    else:
+        steps = steps_with_angles(as_read, model)
     feet = recording.feet
     loads = _loads([(foot, steps[steps["side"] == side]) for side, foot in feet.items()])
     dropouts_s = [

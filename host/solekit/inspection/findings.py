@@ -1,6 +1,6 @@
 """The facts about a file, as plain data that prints as JSON."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +14,11 @@ from solekit.gait.contacts import contacts, zeroed
 from solekit.gait.counts import on_nominal_scale
 from solekit.gait.detection import detect_steps
 from solekit.gait.faults import dead_cells, saturated_cells
+from solekit.gait.imu_faults import clipped_samples, fault_of
 from solekit.gait.notes import recording_notes
 from solekit.layouts import Layout
 from solekit.progress import Progress, silent
-from solekit.recordings import Foot, InsoleRecording, MarkerRecording, PlateRecording
+from solekit.recordings import Foot, Imu, InsoleRecording, MarkerRecording, PlateRecording, Side
 from solekit.signals import gaps
 
 Findings = dict[str, Any]
@@ -88,6 +89,15 @@ def _describe(contents: Contents) -> Findings:
     }
     if contents.insole:
         _add_insole(findings, contents.insole)
+    if contents.lone_imu:
+        findings["problems"] = [contents.advice]
+        findings["problems"] += [
+            f"The {side} IMU can give no angles: {fault}."
+            for side, imu in contents.lone_imu.items()
+            if (fault := fault_of(imu))
+        ]
+    if imu := contents.imu:
+        _add_imu(findings, imu)
     if contents.markers:
         _add_markers(findings, contents.markers)
     if contents.plates:
@@ -103,7 +113,7 @@ def _add_insole(findings: Findings, insole: InsoleRecording) -> None:
     problems += recording_notes(insole)
     scaled = on_nominal_scale(insole)
     try:
-        steps = detect_steps(scaled)
+        steps = detect_steps(scaled.without_imu())
     except SolekitError as error:
         steps = None
         problems.append(str(error))
@@ -163,6 +173,40 @@ def _foot(foot: Foot, insole: InsoleRecording) -> Findings:
         "dead_cells": dead_cells(foot),
         "saturated_cells": saturated_cells(foot),
     }
+
+
+def _add_imu(findings: Findings, sensors: Mapping[Side, Imu]) -> None:
+    findings["imu"] = {}
+    for side, imu in sensors.items():
+        lost = np.rint(np.diff(imu.time_s) * imu.rate_hz) - 1
+        lost = lost[(lost >= 1) & (lost <= _PAUSE_S * imu.rate_hz)]
+        facts = findings["imu"][side] = {
+            "rate_hz": round(imu.rate_hz, 1),
+            "start_s": round(float(imu.time_s[0]), 6),
+            "end_s": round(float(imu.time_s[-1]), 6),
+            "peak_acc_g": round(float(np.abs(imu.acc_g).max()), 2),
+            "peak_gyro_dps": round(float(np.abs(imu.gyro_dps).max()), 1),
+            "dropouts": len(lost),
+            "missing_samples": int(lost.sum()),
+            "longest_dropout_s": round(float(lost.max(initial=0) / imu.rate_hz), 4),
+            "clipped_acc_samples": clipped_samples(imu.acc_g),
+            "clipped_gyro_samples": clipped_samples(imu.gyro_dps),
+        }
+        if facts["dropouts"]:
+            findings["problems"].append(
+                f"{side} IMU: {facts['missing_samples']} samples are missing, in "
+                f"{facts['dropouts']} dropouts of up to {facts['longest_dropout_s']:g} s."
+            )
+        if count := facts["clipped_gyro_samples"]:
+            findings["problems"].append(
+                f"{side} IMU: the gyroscope stops at {facts['peak_gyro_dps']:.0f} degrees a second "
+                f"in {count} samples, whose strides get no angle. Choose a wider range."
+            )
+        foot = findings.get("feet", {}).get(side)
+        if foot and max(facts["start_s"] - foot["start_s"], foot["end_s"] - facts["end_s"]) > 1:
+            findings["problems"].append(
+                f"{side} IMU: it only runs from {facts['start_s']:g} to {facts['end_s']:g} s."
+            )
 
 
 def _add_markers(findings: Findings, markers: MarkerRecording) -> None:

@@ -12,7 +12,7 @@ from solekit.errors import SolekitError
 from solekit.formats import Contents
 from solekit.outputs import staged_file
 from solekit.pages import palette
-from solekit.recordings import Floats, InsoleRecording, MarkerRecording, PlateRecording, Side
+from solekit.recordings import Floats, Imu, InsoleRecording, MarkerRecording, PlateRecording, Side
 from solekit.signals import GAP_PERIODS, gaps, runs
 
 SUFFIXES = (".png", ".pdf", ".svg")
@@ -21,18 +21,23 @@ _MOST_COLUMNS = 8
 
 
 def draw(contents: Contents, path: str | Path, *, inputs: Iterable[object], force: bool) -> None:
-    """Draw a panel for each foot, for the plates and for the markers."""
+    """Draw a panel for each foot, two for each IMU, one for the plates and one for the markers."""
     if Path(path).suffix.lower() not in SUFFIXES:
         raise SolekitError(f"The plot's name must end in {', '.join(SUFFIXES)}, unlike {path}.")
     result = staged_file(path, "plot", inputs=inputs, force=force)
     panels: list[Callable[[Axes], None]] = []
     if insole := contents.insole:
         panels += [partial(_foot, insole, side) for side in insole.feet]
+    for side, imu in contents.imu.items():
+        panels.append(partial(_imu, f"{side} IMU: gyroscope", "Turning (deg/s)", imu, imu.gyro_dps))
+        panels.append(
+            partial(_imu, f"{side} IMU: accelerometer", "Acceleration (g)", imu, imu.acc_g)
+        )
     if contents.plates:
         panels.append(partial(_plates, contents.plates))
     if contents.markers:
         panels.append(partial(_markers, contents.markers))
-    columns = list(contents.unnamed.items())[:_MOST_COLUMNS]
+    columns = [] if contents.lone_imu else list(contents.unnamed.items())[:_MOST_COLUMNS]
     panels += [partial(_column, name, values) for name, values in columns]
 
     figure = Figure(figsize=(12, 0.6 + (1.5 if columns else 3) * len(panels)), layout="constrained")
@@ -67,6 +72,16 @@ def _foot(insole: InsoleRecording, side: Side, axes: Axes) -> None:
         )
     axes.set_title(_literal(f"{insole.name}: {side} foot ({foot.layout.name})"), loc="left")
     axes.set_ylabel("Force (N)" if insole.calibrated else "Raw counts")
+    _legend(axes)
+
+
+def _imu(title: str, unit: str, imu: Imu, readings: Floats, axes: Axes) -> None:
+    after = np.flatnonzero(np.diff(imu.time_s) > GAP_PERIODS / imu.rate_hz) + 1
+    time_s = np.insert(imu.time_s, after, imu.time_s[after])
+    for axis, values in zip("xyz", np.insert(readings, after, np.nan, axis=0).T, strict=True):
+        _line(axes, time_s, values, label=axis)
+    axes.set_title(title, loc="left")
+    axes.set_ylabel(unit)
     _legend(axes)
 
 

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from solekit import strike
 from solekit.cropping import cropped
 from solekit.errors import SolekitError
 from solekit.formats.reading import lacking, read_file
+from solekit.gait.angles import PRESSURE, model_caveat, why_no_model
 from solekit.gait.contacts import zeroed_plates
 from solekit.gait.notes import recording_notes, step_notes
 from solekit.gait.steps import measure_plate_steps, measure_steps, summarise
@@ -38,6 +40,7 @@ def list_steps(
     recording: InsoleRecording | PlateRecording | str | Path,
     model: "strike.StrikeModel | str | Path | None" = None,
     *,
+    imu: bool = True,
     from_s: float | None = None,
     to_s: float | None = None,
     layout: Layout | str | Path | None = None,
@@ -50,6 +53,7 @@ def list_steps(
     Args:
         recording: A file in any known format, or what was read from one.
         model: A strike model, its file, or "starter", to add each step's foot strike angle.
+        imu: Whether to measure the angle with the recording's IMU, where it has one.
         from_s: Start at this time, on the recording's clock. A step that it cuts is left out.
         to_s: End at this time, likewise.
         layout: Where the cells lie, if the file does not say.
@@ -76,15 +80,22 @@ def list_steps(
     else:
         assert isinstance(recording, InsoleRecording)
         insole, device = cropped(recording, from_s, to_s), "insole"
+        insole = insole if imu else insole.without_imu()
         table = measure_steps(insole, model)
         notes += recording_notes(insole) + step_notes(table)
         notes += filter(None, {foot.layout.why_no_zones for foot in insole.feet.values()})
         if not insole.calibrated:
-            notes.append("Only times are given, as the cells have no unit. Newtons end in _n.")
+            given = "times and the IMU's angles" if insole.imu else "times"
+            notes.append(f"Only {given} are given, as the cells have no unit. Newtons end in _n.")
+        if model and (reason := why_no_model(insole, model)):
+            notes.append(f"The model gives no angles. {reason}")
     if recording.origin != "recorded":
         notes.insert(0, f"These steps are from a {recording.origin} {device}.")
-    if model and model.about.caveat:
-        notes.append(model.about.caveat)
+    if model:  # a saved table must tell `report` what these notes do
+        caveat = model_caveat(table, model) or ""
+        table["model"], table["origin"] = model.hash, recording.origin
+        table["caveat"] = np.where(table["fsa_source"] == PRESSURE, caveat, "")
+        notes += filter(None, [caveat])
     if table.empty:
         notes.append("No whole step was found: 0.1 s above 50 N, with lift-off before and after.")
     return Steps(table, recording.origin, notes)

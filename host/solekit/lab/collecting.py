@@ -22,6 +22,7 @@ from solekit.files.source import Source
 from solekit.formats import read_insole, write_insole
 from solekit.formats.description import FILE_NAME, Description, read_description, write_description
 from solekit.formats.insole_csv import insole_as_csv
+from solekit.gait.angles import IMU
 from solekit.layouts import BUILT_IN, Layout
 from solekit.outputs import staged_additions
 from solekit.recordings import SIDE_WORDS, InsoleRecording
@@ -30,10 +31,12 @@ QUALITY_FILE = "quality.csv"
 QUALITY_COLUMNS = (
     *("recording", "runner", "task", "status", "steps", "skipped_steps", "repaired_steps"),
     *("mean_fsa_deg", "uncertainty_deg", "contact_from", "touchdown_lag_s", "clocks_from"),
-    *("offset_s", "drift_ppm", "clock_uncertainty_s", "notes", "labels_hash"),
+    *("offset_s", "drift_ppm", "clock_uncertainty_s", "fsa_source", "notes", "labels_hash"),
 )
 
-_OUR_COLUMNS = (*LABEL_COLUMNS, "fsa_uncertainty_deg", "repaired")
+MARKER_COLUMNS = (*LABEL_COLUMNS, "fsa_uncertainty_deg", "repaired")
+IMU_LABEL_COLUMNS = (*LABEL_COLUMNS, "fsa_uncertainty_deg", "fsa_source")
+
 _FILE_NAME = re.compile(r'[^.\s<>:"/\\|?*][^<>:"/\\|?*\x00-\x1f]{0,199}')  # on every system
 
 
@@ -61,7 +64,7 @@ def adding_to(
     *,
     inputs: Iterable[object] = (),
     force: bool = False,
-    columns: Iterable[str] = _OUR_COLUMNS,
+    columns: Iterable[str] = MARKER_COLUMNS,
 ) -> Iterator["Additions"]:
     """Open a data set for additions, which all appear in it when the block ends."""
     tables = ("labels.csv", "runners.csv", QUALITY_FILE)
@@ -120,6 +123,8 @@ class Additions:
         differs = _hash(row.fields for row in earlier) != digest
         if differs:
             self._check_replaceable(name, earlier)
+            if "fsa_source" in labels:
+                self._check_not_from_markers(name, earlier)
         # Rows that carry the user's notes, and already say the same, stay as they are.
         if differs or not _has_notes(earlier):
             self._outdated.update(earlier)
@@ -194,6 +199,16 @@ class Additions:
                 "Give this trial another `name`, or `force=True` to replace them.",
             )
 
+    def _check_not_from_markers(self, name: str, earlier: list[Row]) -> None:
+        """A lab's labels are better than an IMU's."""
+        rows = [*earlier, *self._earlier_quality[name.casefold()]]
+        from_imu = any(row.fields.get("fsa_source") == IMU for row in rows)
+        if earlier and not from_imu and not self._force:
+            raise SolekitError(
+                f"{self._labels.path} has labels for {name} from markers.",
+                "Write to another folder, or give `force=True` to replace them with the IMU's.",
+            )
+
     def _hash_when_written(self, name: str) -> str:
         rows = self._earlier_quality[name.casefold()]
         return rows[-1].fields.get("labels_hash", "") if rows else ""
@@ -225,7 +240,7 @@ def _by_recording(table: KeptTable, files: Mapping[str, object]) -> dict[str, li
 
 
 def _has_notes(rows: Iterable[Row]) -> bool:
-    return any(row.fields.keys() - {*_OUR_COLUMNS, "origin"} for row in rows)
+    return any(row.fields.keys() - {*MARKER_COLUMNS, *IMU_LABEL_COLUMNS, "origin"} for row in rows)
 
 
 def _hash(labels: Iterable[Mapping]) -> str:

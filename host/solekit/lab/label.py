@@ -1,13 +1,15 @@
 """`solekit label`: from one trial's files, or a whole lab's, to labelled steps in a data set."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from solekit.errors import SolekitError
-from solekit.lab.collecting import adding_to
+from solekit.lab.collecting import IMU_LABEL_COLUMNS, adding_to
+from solekit.lab.imu_labels import ImuJob
 from solekit.lab.label_jobs import Job, Outcome, TrialReport, attempt, jobs_of_lab
 from solekit.lab.manifest import is_lab
 from solekit.lab.markers import Names
@@ -34,6 +36,7 @@ def label(
     source: InsoleOrPath | None,
     output: str | Path,
     *,
+    imu: bool = False,
     markers: MarkersOrPath | None = None,
     standing: MarkersOrPath | None = None,
     runner: str | None = None,
@@ -55,12 +58,13 @@ def label(
     force: bool = False,
     progress: Progress = silent,
 ) -> Labelling:
-    """Give each step its foot strike angle from the markers, and add it to a data set.
+    """Give each step its foot strike angle from markers or an IMU, and add it to a data set.
 
     Args:
         source: A lab folder or its `lab.toml`; or one trial's insole recording; or None, for one
             trial with a virtual insole.
         output: The data set to create or to add to.
+        imu: Take the angles from the recording's own IMU. It needs no markers, and no `runner`.
         markers, standing, runner: For one trial: its motion capture, the same markers in quiet
             standing, and who ran.
         plates, name, body_mass_kg: For one trial: its plates, if they are not in the markers' file;
@@ -103,6 +107,9 @@ def label(
         "drift_ppm": drift_ppm,
     }
     shared, own = ({k: v for k, v in given.items() if v is not None} for given in (shared, own))
+    if imu:
+        progress("Labelling the recording", 0, 1)
+        return _by_imu(source, output, own | shared, force)
     if isinstance(source, str | Path) and is_lab(source):
         if own:
             problem = f"`{next(iter(own))}` is for one trial, and {source} is a whole lab."
@@ -114,7 +121,8 @@ def label(
 
     if missing := [f"`{key}`" for key in ("markers", "standing", "runner") if key not in own]:
         problem = f"One trial needs {' and '.join(missing)}."
-        raise SolekitError(problem, "For many trials, give a folder with a lab.toml.")
+        remedy = "For many trials, give a folder with a lab.toml; for a shoe's IMU, `imu=True`."
+        raise SolekitError(problem, remedy)
     if source is None and (offset_s is not None or drift_ppm is not None or trigger):
         raise SolekitError("A virtual insole is on the lab's clock.", "Leave out its options.")
     if plates and no_plates:
@@ -122,6 +130,23 @@ def label(
     job = Job(insole=source, **own, **shared)
     progress("Labelling the trial", 0, 1)
     return _collect([job], iter([job.run()]), output, force, go_on=False)
+
+
+def _by_imu(
+    source: InsoleOrPath | None, output: str | Path, given: dict[str, Any], force: bool
+) -> Labelling:
+    if source is None or (isinstance(source, str | Path) and is_lab(source)):
+        raise SolekitError("`imu=True` labels one recording.", "Name its file.")
+    if unused := [key for key in given if key not in {field.name for field in fields(ImuJob)}]:
+        raise SolekitError(f"`{unused[0]}` is for a lab's trial.", "Leave out that, or `imu=True`.")
+    job = ImuJob(insole=source, **given)
+    outcome = job.run()
+    report, trial = outcome.report, outcome.trial
+    assert trial
+    with adding_to(output, inputs=job.files, force=force, columns=IMU_LABEL_COLUMNS) as data_set:
+        person = {"runner": job.runner, "body_mass_kg": job.body_mass_kg}
+        data_set.add(trial.recording, trial.labels, **person, quality=report.as_row())
+    return Labelling([report], trial.labels.assign(runner=job.runner, recording=report.recording))
 
 
 def _attempts(jobs: Sequence[Job], progress: Progress) -> Iterator[Outcome]:

@@ -82,7 +82,7 @@ def _insole_contacts(
     insole: InsoleRecording, sync: Sync, feet: Mapping[Side, FootTrack]
 ) -> pd.DataFrame:
     """The insole's contacts on the lab's clock, if the markers bear them out."""
-    steps = detect_steps(insole)
+    steps = detect_steps(insole.without_imu())
     steps = steps.assign(lab_s=sync.to_lab(steps["contact_time_s"].to_numpy()))
     steps["flaw"] = _insole_flaws(steps).mask(steps["quality"] == "long", _UNMATCHED)
     steps["lift_mm"] = np.nan
@@ -105,7 +105,7 @@ def _insole_contacts(
 
 def flag_unconfirmed(steps: pd.DataFrame, insole: InsoleRecording) -> None:
     """Give a flaw to each of the plates' steps that the same foot's insole does not show whole."""
-    detected = detect_steps(insole)
+    detected = detect_steps(insole.without_imu())
     expected = agreeing = 0
     flaws = pd.Series(_UNMATCHED, steps.index, dtype=object)
     for side, foot in insole.feet.items():

@@ -39,6 +39,7 @@ class TrialReport:
     skipped: Mapping[str, int] = field(default_factory=dict)
     sync: Sync | None = None
     notes: Sequence[str] = ()
+    fsa_source: str = "markers"
 
     def as_row(self) -> dict[str, object]:
         """For `quality.csv`."""

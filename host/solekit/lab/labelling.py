@@ -44,7 +44,8 @@ _NO_TOUCHDOWN = "the markers show no touchdown at that time"
 class LabelledTrial:
     recording: InsoleRecording
     labels: pd.DataFrame
-    """`side`, `contact_time_s` (insole's clock), `fsa_deg`, `fsa_uncertainty_deg`, `repaired`."""
+    """`side`, `contact_time_s` (insole's clock), `fsa_deg`, `fsa_uncertainty_deg`, and `repaired`
+    from markers or `fsa_source` from an IMU."""
     contact_from: str
     """`plate` or `insole`."""
     skipped: Mapping[str, int]
@@ -86,11 +87,8 @@ def label_trial(
     """
     trial = read_trial(as_markers(markers), plates, insole)
     markers, plates, insole = trial.markers, trial.plates, trial.insole
-    if insole and not insole.calibrated:
-        raise SolekitError(
-            f"{insole.name} holds raw counts, and a model is trained on newtons.",
-            "Calibrate the sensors or, if these are newtons, end the columns' names in _n.",
-        )
+    if insole:
+        require_newtons(insole)
     sync = sync or Sync(0.0)
     feet = _tracks(markers, as_markers(standing), marker_names, up)
     insole, steps, device, timing_s = find_contacts(markers, plates, insole, sync, feet, layout)
@@ -123,6 +121,14 @@ def label_trial(
     labels = labels.round({"contact_time_s": 4, "fsa_deg": 2, "fsa_uncertainty_deg": 2})
     lag_s = float(steps["lag_s"].median()) if steps["lag_s"].count() else None
     return LabelledTrial(insole, labels, device, dict(skipped), lag_s, notes)
+
+
+def require_newtons(insole: InsoleRecording) -> None:
+    if not insole.calibrated:
+        raise SolekitError(
+            f"{insole.name} holds raw counts, and a model is trained on newtons.",
+            "Calibrate the sensors or, if these are newtons, end the columns' names in _n.",
+        )
 
 
 def _tracks(

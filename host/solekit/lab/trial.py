@@ -59,5 +59,6 @@ def as_insole(insole: InsoleOrPath, **reading: Any) -> InsoleRecording:
         if both.feet.keys() & other.feet.keys():
             raise SolekitError("The two insole files hold the same foot.", "Give one for each.")
         calibrated = both.calibrated and other.calibrated
-        both = replace(both, feet={**both.feet, **other.feet}, calibrated=calibrated)
+        feet, imu = {**both.feet, **other.feet}, {**both.imu, **other.imu}
+        both = replace(both, feet=feet, imu=imu, calibrated=calibrated)
     return both

@@ -7,6 +7,7 @@ import numpy as np
 
 from solekit.errors import SolekitError
 from solekit.files.names import listed
+from solekit.gait.angles import model_caveat, with_best_angles
 from solekit.gait.detection import detect_steps
 from solekit.gait.faults import dead_cells, saturated_cells
 from solekit.gait.notes import recording_notes
@@ -16,7 +17,7 @@ from solekit.recordings import Floats, Foot, InsoleRecording, Side
 from solekit.runs.band import Band, judge
 from solekit.runs.reading import DEFAULT_PHASE
 from solekit.signals import GAP_PERIODS
-from solekit.strike import OUTPUTS, StrikeModel, predict_steps, starter_model, with_angles
+from solekit.strike import OUTPUTS, StrikeModel, predict_steps, starter_model
 
 _FRAME_S = 0.02  # as a board streams
 _HEALTH_EVERY_S = 1.0
@@ -44,11 +45,13 @@ class ReplaySource:
         self._coach = band.coach()
         used = model or starter_model()
         try:
-            steps, caveat = predict_steps(recording, used), used.about.caveat
+            steps = predict_steps(recording, used)
+            caveat = model_caveat(steps, used)
         except SolekitError as error:
             if model:
                 raise
-            steps = with_angles(detect_steps(recording).assign(**dict.fromkeys(OUTPUTS, np.nan)))
+            steps = detect_steps(recording).assign(**dict.fromkeys(OUTPUTS, np.nan))
+            steps = with_best_angles(steps)
             caveat = f"There are no angles. {error}"
         steps = steps.assign(left_s=steps["contact_time_s"] + steps["stance_duration_s"])
         self._steps = steps.sort_values("left_s").round(4)

@@ -81,6 +81,7 @@ def view_recording(
     recording: InsoleRecording | str | Path,
     *,
     model: StrikeModel | str | Path | None = None,
+    imu: bool = True,
     band: Band | None = None,
     speed: float = 1.0,
     loop: bool = True,
@@ -93,6 +94,7 @@ def view_recording(
     Args:
         recording: A recording, or its file.
         model: The model for its angles, or its file; by default the starter.
+        imu: Whether the recording's IMU gives the angle wherever it can, in place of the model.
         band: The target band; by default around the runner's first steps.
         speed: As a multiple of real time.
         loop: Start again at the end.
@@ -108,6 +110,7 @@ def view_recording(
     if not SPEEDS[0] <= speed <= SPEEDS[1]:
         raise SolekitError(f"The speed must be from {SPEEDS[0]} to {SPEEDS[1]}, not {speed:g}.")
     played = recording if isinstance(recording, InsoleRecording) else read_insole(recording)
+    played = played if imu else played.without_imu()
     loaded = load_model(model) if isinstance(model, str | Path) else model
 
     def replay(monitor: Monitor) -> Source:

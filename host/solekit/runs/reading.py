@@ -10,6 +10,7 @@ import pandas as pd
 
 from solekit.errors import SolekitError
 from solekit.files.source import Source
+from solekit.gait.angles import model_caveat
 from solekit.gait.faults import step_faults
 from solekit.gait.notes import recording_notes
 from solekit.recordings import SIDES, InsoleRecording, Side
@@ -122,11 +123,12 @@ def _with_faults(log: BoardLog) -> pd.DataFrame:
 
 
 def recorded_run(recording: InsoleRecording, model: StrikeModel, runner: str | None) -> Run:
+    steps = predict_steps(recording, model)
     return Run(
         *runner_and_phase(recording.name, runner),
-        steps=predict_steps(recording, model).assign(model=model.hash),
+        steps=steps.assign(model=model.hash),
         origin=recording.origin,
-        caveats=tuple(filter(None, [model.about.caveat])),
+        caveats=tuple(filter(None, [model_caveat(steps, model)])),
         notes=tuple(f"{recording.name}: {note}" for note in recording_notes(recording)),
         measured_by=dict.fromkeys(SIDES, model.hash),
     )

@@ -114,6 +114,7 @@ def report_runs(
     output: str | Path | None = None,
     *,
     model: StrikeModel | str | Path | None = None,
+    imu: bool = True,
     band: Band | tuple[float, float] | None = None,
     absolute: bool = False,
     baseline_steps: int | None = None,
@@ -132,6 +133,7 @@ def report_runs(
         output: The page to write, if any. `NAME_phases.csv` and `NAME_files` go beside it.
         model: A model or its file, for a recording's angles; by default the starter. A log has
             its own angles.
+        imu: Whether a recording's IMU gives the angle wherever it can, in place of the model.
         band: The lowest and highest angle, by which every step is judged anew. Without it, a log
             is held to the band of its runner's feedback, and a recording to the default `Band`.
         absolute: Take the band as angles, not as changes from the runner's first steps.
@@ -153,7 +155,7 @@ def report_runs(
     if output:
         _staged(output, inputs, force)
     read = partial(read_insole, layout=layout, columns=columns, rate_hz=rate_hz)
-    reader = RunReader(read, load_model(model or starter_model()), runner, progress)
+    reader = RunReader(read, load_model(model or starter_model()), runner, progress, imu)
     runs = reader.planned(plan) if plan else reader.given(sources)
     if not runs:
         raise SolekitError(

@@ -30,6 +30,7 @@ class RunReader:
     model: StrikeModel
     runner: str | None
     progress: Progress
+    imu: bool = True
     kinds: Counter[str] = field(default_factory=Counter)  # "log", "recording", "step table"
     empty: list[str] = field(default_factory=list)
 
@@ -79,7 +80,7 @@ class RunReader:
         elif isinstance(source, BoardLog):
             kind, runs = "log", [reading.logged_run(source)]
         else:
-            kind, runs = "recording", [reading.recorded_run(source, self.model, self.runner)]
+            kind, runs = "recording", [self._recorded(source)]
         file = source.as_posix() if isinstance(source, Path) else source.name
         if with_steps := [replace(run, file=file) for run in runs if len(run.steps)]:
             self.kinds[kind] += 1
@@ -98,7 +99,11 @@ class RunReader:
         if is_plan(path):
             raise SolekitError(f"{path} is a plan.", "Give it alone, and list every file in it.")
         recording = replace(self.read_recording(path), name=name)
-        return "recording", [reading.recorded_run(recording, self.model, self.runner)]
+        return "recording", [self._recorded(recording)]
+
+    def _recorded(self, recording: InsoleRecording) -> Run:
+        used = recording if self.imu else recording.without_imu()
+        return reading.recorded_run(used, self.model, self.runner)
 
     @property
     def notes(self) -> list[str]:

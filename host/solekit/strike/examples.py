@@ -89,7 +89,7 @@ def gather_examples(
     by_recording = dataset.labels.groupby("recording")
     for done, (name, labels) in enumerate(by_recording):
         progress("Finding steps", done, len(by_recording))
-        recording = dataset.recording(str(name))
+        recording = dataset.recording(str(name)).without_imu()
         require_zones(recording)
         peaks_n.append(peak_force_n(recording))
         origin = recording.origin if origin == "recorded" else origin

@@ -1,4 +1,4 @@
-"""Foot strike angles for a recording, by the host's floating-point model."""
+"""Foot strike angles for a recording, from its IMU or the host's floating-point model."""
 
 from pathlib import Path
 
@@ -11,20 +11,22 @@ from solekit.strike.model import StrikeModel, load_model
 
 
 def predict_steps(
-    recording: InsoleRecording | str | Path, model: StrikeModel | str | Path
+    recording: InsoleRecording | str | Path, model: StrikeModel | str | Path, *, imu: bool = True
 ) -> pd.DataFrame:
     """Find a recording's steps, and give each its foot strike angle.
 
     Args:
         recording: An insole's file, or what `read_insole` gave.
         model: A strike model, its file, or "starter".
+        imu: Whether the recording's IMU gives the angle wherever it can, in place of the model.
 
     Returns:
         One row a step: `side`, `contact_time_s`, `stance_duration_s`, `quality`, the features,
-        `fsa_deg` with its interval, `strike`, `novelty` and `unfamiliar`. Trust no angle whose
-        step is `unfamiliar`. docs/steps.md defines the columns.
+        `fsa_deg` with its interval, `strike`, `novelty`, `unfamiliar` and `fsa_source`. Trust no
+        angle whose step is `unfamiliar`. docs/steps.md defines the columns.
     """
+    recording = read_insole(recording) if isinstance(recording, str | Path) else recording
     return steps_with_angles(
-        read_insole(recording) if isinstance(recording, str | Path) else recording,
+        recording if imu else recording.without_imu(),
         load_model(model) if isinstance(model, str | Path) else model,
     )

@@ -89,7 +89,8 @@ def test_volts_and_counts_get_times_but_no_forces(tmp_path, peak):
 
 def test_a_model_adds_angles_for_many_cells_and_refuses_one_zone(shared_data):
     model = files("solekit.strike") / "starter.model"
-    walk = run_json("steps", shared_data / "formats/moticon/walk_fast.txt", "--model", model)
+    file = shared_data / "formats/moticon/walk_fast.txt"
+    walk = run_json("steps", file, "--model", model, "--no-imu")
     assert all(step["strike"] in ("midfoot", "rearfoot") for step in walk["rows"])
     assert np.median([step["fsa_deg"] for step in walk["rows"]]) > 8  # walkers land on the heel
     assert walk["median"]["fsa_deg"] is None  # but a model of running is not to be trusted there

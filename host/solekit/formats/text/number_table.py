@@ -120,7 +120,7 @@ def _is_data(row: Sequence[str]) -> bool:
 
 def _with_unit(name: str, unit: str) -> str:
     plain = plain_name(unit)
-    return name if plain in ("", plain_name(name).rpartition("_")[2]) else f"{name} {unit}"
+    return name if not plain or f"_{plain_name(name)}".endswith(f"_{plain}") else f"{name} {unit}"
 
 
 def _is_text(fields: Sequence[str]) -> bool:
@@ -171,7 +171,9 @@ def _timed(source: Source, table: NumberTable, stamps: Floats, per_second: float
     time_s = stamps / (per_second or 1)
     check_forwards(source, time_s, table.lines)
     if table.columns and intervals.min() < 0.3 * intervals.mean():
-        moved_on = np.any([np.diff(values) != 0 for values in table.columns.values()], axis=0)
+        # Sensors that take turns, each in rows of its own, have not come in a burst.
+        changes = [np.abs(np.diff(values)) > 0 for values in table.columns.values()]
+        moved_on = np.any(changes, axis=0)
         if (even_s := sampling_times(time_s, moved_on)) is not None:
             time_s = even_s if rate_hz is None else time_s[0] + np.arange(len(time_s)) / rate_hz
     return replace(table, time_s=time_s, rate_hz=rate_of(source, time_s), notes=tuple(notes))
