@@ -76,7 +76,9 @@ def read_imu(
 
 def timed_imu(time_s: Floats, readings: Floats) -> Imu | None:
     """From frames x 6, without lost samples and rows that repeat a time. None if none is left."""
-    whole = ~np.isnan(time_s + readings @ np.ones(6)) & readings.any(axis=1)  # a silent chip gives 0
+    whole = ~np.isnan(time_s + readings @ np.ones(6)) & readings.any(
+        axis=1
+    )  # a silent chip gives 0
     time_s, readings = time_s[whole], readings[whole]
     new = np.diff(np.maximum.accumulate(time_s), prepend=-np.inf) > 0
     return Imu(time_s[new], readings[new, :3], readings[new, 3:]) if new.sum() > 1 else None
