@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from solekit.board.doctor import doctor as doctor
     from solekit.board.download import download as download
     from solekit.board.flashing import flash as flash
+    from solekit.board.pair_flashing import flash_pair as flash_pair
     from solekit.board.parity import check as check
     from solekit.board.ports import connect as connect
     from solekit.board.ports import new_virtual_board as new_virtual_board
@@ -71,6 +72,7 @@ _HOMES = {
     "download": "board.download:download",
     "evaluate": "strike.evaluation:evaluate",
     "flash": "board.flashing:flash",
+    "flash_pair": "board.pair_flashing:flash_pair",
     "inspect": "inspection.findings:inspect",
     "label": "lab.label:label",
     "load_aligner": "align.saved:load_aligner",

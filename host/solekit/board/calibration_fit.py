@@ -139,7 +139,8 @@ def _orientations(profile: Profile, level: np.ndarray, stances: np.ndarray) -> n
         if span[cell] > 2 * RAIL_MARGIN and lifted_span[cell] > span[cell] / 2:
             raise SolekitError(
                 f"{profile.cell_names[cell]} is loaded while the {side} foot is in the air. "
-                "Left and right are swapped: change the wires or the profile, and calibrate again."
+                "Left and right are swapped: change the wires, the profile or a pair's boards "
+                "over, and calibrate again."
             )
     rises = level.max(axis=0) - at_rest > at_rest - level.min(axis=0)
     rests_low = at_rest < profile.wiring()["supply_reading"] / 2  # all that an unloaded cell shows

@@ -90,6 +90,14 @@ class Profile(_ProfileFile):
     def sides(self) -> list[Side]:
         return [side for side in SIDES if getattr(self, side)]
 
+    def for_foot(self, side: Side) -> Self:
+        """The wiring of its first foot, on a board for this foot alone."""
+        if self.sides == [side]:
+            return self
+        feet = {"left": {}, "right": {}, side: getattr(self, self.sides[0])}
+        name = self.name.removesuffix(f"-{self.sides[0]}")
+        return self.model_copy(update={**feet, "name": f"{name}-{side}"})
+
     def wiring(self) -> dict[str, Any]:
         """The profile as the firmware takes it."""
         chip, fore_shares = CHIPS[self.chip], self.insole.zone_weights[:, 1]
@@ -144,7 +152,8 @@ def load_profile(profile: Profile | str | Path) -> Profile:
     """Read a board profile.
 
     Args:
-        profile: Its built-in name, or its TOML file. A `Profile` is returned as it is.
+        profile: Its built-in name, which may end in -left or -right, or its TOML file. A `Profile`
+            is returned as it is.
 
     Returns:
         The chip and its wiring, checked against the chip's pins.
@@ -154,10 +163,13 @@ def load_profile(profile: Profile | str | Path) -> Profile:
     if (name := str(profile).lower()) in BUILT_IN:
         with as_file(_FOLDER / f"{name}.toml") as path:
             return _read(path)
+    for side in SIDES:
+        if (whole := name.removesuffix(f"-{side}")) in BUILT_IN:
+            return load_profile(whole).for_foot(side)
     if not Path(profile).is_file():
         raise SolekitError(
             f"There is no board profile '{profile}'. Give a TOML file, or one of: "
-            f"{', '.join(BUILT_IN)}."
+            f"{', '.join(BUILT_IN)}. With -left or -right, each is for that foot alone."
         )
     return _read(Path(profile))
 

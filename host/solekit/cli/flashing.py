@@ -2,12 +2,12 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from solekit.cli.output import ForceFlag, JsonFlag, progress_bar, show
-from solekit.cli.port_option import PortOption
+from solekit.cli.port_option import PortOption, PortsOption
 from solekit.cli.reading_options import ColumnsOption, LayoutOption, RateOption
 from solekit.errors import SolekitError
 
@@ -20,13 +20,17 @@ BackendOption = Annotated[
     str | None,
     typer.Option(help="c, python, m2cgen-c or m2cgen-python. By default, the fastest that works."),
 ]
+_PROFILE_HELP = (
+    "The wiring: pico, pico-4, pico2, esp32, esp32-s3, esp32-c3, one of those with -left or -right "
+    "for that foot alone, or a TOML file."
+)
 ProfileOption = Annotated[
     str | None,
     typer.Option(
         "--profile",
         "--board",
         metavar="NAME|FILE",
-        help="The wiring: pico, pico-4, pico2, esp32, esp32-s3, esp32-c3, or a TOML file.",
+        help=_PROFILE_HELP,
     ),
 ]
 ReplaceMainFlag = Annotated[
@@ -79,43 +83,48 @@ def flash(
             help="A strike model, aligners, or both. By default the board keeps its own."
         ),
     ] = None,
-    port: PortOption = None,
+    port: PortsOption = None,
     backend: BackendOption = None,
-    profile: ProfileOption = None,
+    profile: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--profile",
+            "--board",
+            metavar="NAME|FILE",
+            help=f"{_PROFILE_HELP} A pair takes one foot's for both boards, or one each.",
+        ),
+    ] = None,
     keep_models: Annotated[bool, typer.Option(help="Keep those that are not replaced.")] = True,
     replace_main: ReplaceMainFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Install the firmware and models on a board, and test them there.
+    """Install the firmware and models on a board or a pair, and test them there.
 
     Example: solekit flash strike.model --profile pico-4
     """
-    from solekit.board import flashing
+    from solekit.board import flashing, pair_flashing, pairs
 
+    ports = pairs.ports_of(port)
     with progress_bar() as progress:
-        flashed = flashing.flash(
-            models or [],
-            port,
-            backend=backend,
-            profile=profile,
-            keep_models=keep_models,
-            replace_main=replace_main,
-            progress=progress,
-        )
-    manifest, wired = flashed.bundle.manifest, flashed.bundle.profile
-    result = {
-        "board": flashed.board.name,
-        "micropython": flashed.board.micropython,
-        "backend": manifest["backend"],
-        "fallback_reason": flashed.fallback_reason,
-        "profile": wired.name if wired else None,
-        "firmware": manifest["firmware"],
-        "models": manifest["models"],
-        "uploaded_bytes": flashed.uploaded_bytes,
-        "free_heap_bytes": flashed.self_test.free_heap_bytes,
-        "state": flashed.state,
-    }
-    show(result, f"{flashed_text(flashed)}\n{_NEXT_STEPS[flashed.state]}", as_json=as_json)
+        options: dict[str, Any] = {
+            "backend": backend,
+            "keep_models": keep_models,
+            "replace_main": replace_main,
+            "progress": progress,
+        }
+        if len(ports) == 2 or len(profile or []) > 1:
+            boards = pair_flashing.flash_pair(models or [], port, profile=profile, **options)
+        else:
+            wiring = profile[0] if profile else None
+            boards = [flashing.flash(models or [], ports[0], profile=wiring, **options)]
+    results, lines = [_flashed_result(flashed) for flashed in boards], []
+    for name, flashed, result in zip(ports, boards, results, strict=True):
+        if len(boards) == 2:
+            lines.append(f"The board on {name} is for the {result['feet'][0]} shoe.")
+        lines.append(flashed_text(flashed))
+    unready = [flashed.state for flashed in boards if flashed.state != "ready"]
+    lines.append(_NEXT_STEPS[unready[0] if unready else "ready"])
+    show({"boards": results} if len(boards) == 2 else results[0], "\n".join(lines), as_json=as_json)
 
 
 @commands.command()
@@ -189,6 +198,23 @@ def board(
         serve_virtual_board(announce, folder=folder, profile=profile, recording=play)
     except KeyboardInterrupt:
         return
+
+
+def _flashed_result(flashed: "Flashed") -> dict[str, Any]:
+    manifest, wired = flashed.bundle.manifest, flashed.bundle.profile
+    return {
+        "board": flashed.board.name,
+        "micropython": flashed.board.micropython,
+        "backend": manifest["backend"],
+        "fallback_reason": flashed.fallback_reason,
+        "profile": wired.name if wired else None,
+        "feet": wired.sides if wired else [],
+        "firmware": manifest["firmware"],
+        "models": manifest["models"],
+        "uploaded_bytes": flashed.uploaded_bytes,
+        "free_heap_bytes": flashed.self_test.free_heap_bytes,
+        "state": flashed.state,
+    }
 
 
 def flashed_text(flashed: "Flashed") -> str:

@@ -12,3 +12,11 @@ PortOption = Annotated[
         "Not needed when one board is attached.",
     ),
 ]
+PortsOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--port",
+        help="The board's serial port, or sim for a new virtual board. Give it twice for a pair. "
+        "Not needed when one board, or one pair, is attached.",
+    ),
+]

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from solekit.cli.output import ForceFlag, JsonFlag, progress_bar, show
-from solekit.cli.port_option import PortOption
+from solekit.cli.port_option import PortOption, PortsOption
 from solekit.errors import SolekitError
 from solekit.runs.band import Band
 
 if TYPE_CHECKING:
     from solekit.board.calibration_fit import Pose
     from solekit.board.doctor import Diagnosis
+    from solekit.board.starting import Started
 
 commands = typer.Typer()
 
@@ -62,7 +63,7 @@ def calibrate(
     body_mass_kg: Annotated[
         float, typer.Option("--body-mass", metavar="KG", help="Dressed to run.")
     ],
-    port: PortOption = None,
+    port: PortsOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Calibrate the cells in the shoe, from a few poses and the runner's weight.
@@ -94,14 +95,21 @@ def start(
     phase: Annotated[str, typer.Option(help="A label for the log, such as before.")] = "run",
     band: Annotated[
         tuple[float, float],
-        typer.Option(metavar="LOW HIGH", help="Target angles, from the runner's own first steps."),
+        typer.Option(metavar="LOW HIGH", help="Target angles, from the runner's baseline."),
     ] = (Band.low_deg, Band.high_deg),
     absolute: Annotated[
         bool, typer.Option("--absolute", help="Take the band as angles, not as changes.")
     ] = False,
     baseline_steps: Annotated[
-        int, typer.Option(help="First steps of each foot to place it.")
+        int, typer.Option(help="First steps of each foot that give a baseline.")
     ] = Band.baseline_steps,
+    new_baseline: Annotated[
+        bool, typer.Option("--new-baseline", help="Take the baseline anew, from the next steps.")
+    ] = False,
+    baseline_from: Annotated[
+        Path | None,
+        typer.Option(metavar="LOGS", help="Take the baseline over from these downloaded logs."),
+    ] = None,
     cadence: Annotated[
         tuple[float, float] | None, typer.Option(metavar="LOW HIGH", help="Steps a minute.")
     ] = None,
@@ -112,7 +120,7 @@ def start(
         typer.Option(metavar="FROM-TO", help="Minutes without cues, such as 5-7. May be repeated."),
     ] = None,
     raw: Annotated[bool, typer.Option("--raw", help="Log every sample too.")] = False,
-    port: PortOption = None,
+    port: PortsOption = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Set who runs next, and with what feedback. It holds from each power-on until changed.
@@ -136,15 +144,17 @@ def start(
         silent_min=[block.split("-") for block in silent or []],
         raw=raw,
     )
-    minutes_left = starting.start(session, port)
-    origin = "" if absolute else f" from the first {baseline_steps} steps of each foot"
-    text = (
-        f"Ready for {session.runner}, phase {session.phase}: {band[0]:+g} to {band[1]:+g} deg"
-        f"{origin}, {'with' if feedback else 'without'} cues. {minutes_left} minutes of log left."
+    started = starting.start_session(
+        session, port, new_baseline=new_baseline, baseline_from=baseline_from
     )
-    show(
-        {**session.model_dump(mode="json"), "log_minutes_left": minutes_left}, text, as_json=as_json
-    )
+    result = {
+        **started.session.model_dump(mode="json"),
+        "log_minutes_left": started.log_minutes_left,
+        "baselines": {
+            side: foot and foot.model_dump(mode="json") for side, foot in started.baselines.items()
+        },
+    }
+    show(result, _started_text(started), as_json=as_json)
 
 
 @commands.command()
@@ -155,7 +165,7 @@ def download(
     erase: Annotated[
         bool, typer.Option("--erase", help="Erase each log from the board once its copy is proven.")
     ] = False,
-    port: PortOption = None,
+    port: PortsOption = None,
     force: ForceFlag = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -169,15 +179,37 @@ def download(
         downloaded = logs.download(output, port, erase=erase, force=force, progress=progress)
     rows = [
         {"folder": str(each.folder), "steps": len(each.log.steps) if each.log else None}
+        | ({"pair": str(each.pair)} if each.pair else {})
         for each in downloaded
     ]
     lines = [
         f"{row['folder']}: " + ("unreadable" if row["steps"] is None else f"{row['steps']:,} steps")
         for row in rows
     ]
+    pairs = dict.fromkeys(each.pair for each in downloaded if each.pair)
+    lines += [f"{pair / 'steps.csv'}: both feet, on one clock" for pair in pairs]
     ending = "They are erased from the board." if erase else "They stay on the board too."
     text = "\n".join([*lines, ending]) if rows else "The board has no logs."
     show({"logs": rows, "erased": erase}, text, as_json=as_json)
+
+
+def _started_text(started: "Started") -> str:
+    session = started.session
+    lines = [
+        f"Ready for {session.runner}, phase {session.phase}: {session.band_deg[0]:+g} to "
+        f"{session.band_deg[1]:+g} deg{' from the baseline' * session.relative}, "
+        f"{'with' if session.feedback else 'without'} cues. "
+        f"{started.log_minutes_left} minutes of log left."
+    ]
+    if not started.keeps_baselines:
+        lines.append("This firmware forgets the baseline at each power-on. Run `solekit flash`.")
+    elif session.relative:
+        awaited = f"none yet. Its first {session.baseline_steps} steps give it, so run as usual"
+        lines += [
+            f"  The {side} foot's baseline: {foot or awaited}."
+            for side, foot in started.baselines.items()
+        ]
+    return "\n".join(lines)
 
 
 def _bars(shares: Mapping[str, float]) -> str:

@@ -106,7 +106,9 @@ def logged_run(log: BoardLog) -> Run:
             side: foot
             for feet in log.baselines
             for side, foot in zip(SIDES, feet, strict=True)
-            if foot and foot.measured_by == sources[side]
+            if foot
+            and foot.measured_by == sources[side]
+            and SIDES.index(side) in manifest["wiring"]["sides"]
         },
     )
 

@@ -23,6 +23,7 @@ from solekit.progress import Progress, silent
 from solekit.runs.band import Band, chosen_band
 from solekit.runs.caveats import design_caveats, run_caveats
 from solekit.runs.conclusion import conclusion, headlines
+from solekit.runs.pairs import merge_pairs
 from solekit.runs.sections import TERMS, sections
 from solekit.runs.sources import RunReader, RunSource, plan_in
 from solekit.runs.statistics import Statistics, study_statistics
@@ -156,7 +157,7 @@ def report_runs(
         _staged(output, inputs, force)
     read = partial(read_insole, layout=layout, columns=columns, rate_hz=rate_hz)
     reader = RunReader(read, load_model(model or starter_model()), runner, progress, imu)
-    runs = reader.planned(plan) if plan else reader.given(sources)
+    runs = merge_pairs(reader.planned(plan) if plan else reader.given(sources))
     if not runs:
         raise SolekitError(
             "There is no step to report on. A step is 0.1 s above 50 N, with lift-off before and "

@@ -227,3 +227,19 @@ def test_a_table_that_a_spreadsheet_saved_keeps_its_place_and_its_sides(summary,
     steps = parse_log(after.read_bytes(), "log").steps.assign(date="01/05/2026")
     write_table(tmp_path / "steps.csv", steps.assign(side=steps["side"].str[0].str.upper()))
     assert summary(tmp_path / "steps.csv", before).loc["after", "fsa_change_deg"] == -7
+
+
+def test_a_short_first_run_is_the_baseline_all_the_same_and_is_told(no_drawing, tmp_path):
+    for phase, rows in {"a": steps_at([20] * 10), "b": steps_at([5] * 100)}.items():
+        write_log(tmp_path, rows, phase=phase, number=len(rows))
+    made = report_runs(tmp_path, band=(-17, -13))
+    assert made.summary["in_band_pct"].iloc[1] == 100
+    assert "too short: the left foot has 5 of 20 steps" in " ".join(made.caveats)
+
+
+def test_a_band_that_an_old_board_placed_anew_does_not_move_a_controls_target(summary, tmp_path):
+    for number, angle_deg in enumerate([20, 5], start=1):
+        rows = steps_at([angle_deg] * 40)
+        rows += [step_row(at, angle_deg, band=(angle_deg - 3, angle_deg + 3)) for at in (40, 41)]
+        write_log(tmp_path, rows, phase=str(number), number=number, feedback=False)
+    assert list(summary(tmp_path)["in_band_pct"]) == [100, 0]
