@@ -79,6 +79,10 @@ class Coach:
             return self._cadence_cue(now_ms)
         return records.TOO_HIGH if verdict == records.ABOVE else records.TOO_LOW
 
+    def is_cueing(self, now_ms: int) -> bool:
+        """Whether feedback is on at this point of its schedule."""
+        return self._scheduled(now_ms - self._started_ms if self._started_ms >= 0 else 0)
+
     @micropython.native
     def note_step(self, side: int, verdict: int, landed_ms: int) -> None:
         """Keep track of the cadence, and of whether each foot is being measured."""

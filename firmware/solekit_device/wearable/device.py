@@ -100,6 +100,8 @@ class Device:
             status["steps"] = run.steps
             status["free_heap_bytes"] = run.free_heap_bytes
             status["bands_deg"] = run.coach.bands
+            status["band_deg"] = run.coach.band_deg
+            status["cueing"] = run.coach.is_cueing(memory[NOW_MS])
             status["relative"] = run.coach.relative
             status["baselines_deg"] = run.baseline.fsa_deg
             status["foreign_baseline"] = run.baseline.is_foreign

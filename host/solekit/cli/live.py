@@ -1,5 +1,6 @@
 """`live`."""
 
+import io
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -41,12 +42,15 @@ def live(
     http_port: Annotated[
         int, typer.Option(min=0, max=65535, help="The page's port; 0 takes any that is free.")
     ] = 0,
+    phone: Annotated[
+        bool, typer.Option("--phone", help="Show it on a phone on this network too, by a QR code.")
+    ] = False,
     layout: LayoutOption = None,
     columns: ColumnsOption = None,
     rate_hz: RateOption = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Show pressure, angles and pace as they happen, on a page for this computer. Ctrl-C ends it.
+    """Show pressure, angles and pace as they happen, on a page. Ctrl-C ends it.
 
     Example: solekit live run.csv --band 0 8 --absolute
     """
@@ -63,7 +67,13 @@ def live(
     from solekit.runs.band import chosen_band
 
     target = chosen_band(band, absolute=absolute, baseline_steps=baseline_steps)
-    options = {"band": target, "folder": output, "record": record, "http_port": http_port}
+    options = {
+        "band": target,
+        "folder": output,
+        "record": record,
+        "http_port": http_port,
+        "phone": phone,
+    }
     if recording:
         from solekit.formats import read_insole
 
@@ -78,11 +88,24 @@ def live(
         opening = view_board(port, **options)
 
     with opening as view, suppress(KeyboardInterrupt):
-        show({"url": view.url}, f"The live view is at {view.url}", as_json=as_json)
+        show({"url": view.url, "phone_urls": view.phone_urls}, _addresses(view), as_json=as_json)
         sys.stdout.flush()
         _attend(view, terminal=terminal, browser=browser)
     for path in view.monitor.recorded:
         print(f"The steps are in {path}. `solekit report` reads them.", file=sys.stderr)
+
+
+def _addresses(view: "LiveView") -> str:
+    text = io.StringIO()
+    text.write(f"The live view is at {view.url}")
+    if view.phone_urls:
+        text.write(f"\nOn a phone on the same network, open {' or '.join(view.phone_urls)}\n")
+        text.write("Whoever has that address can watch, set the band and record.\n")
+        if sys.stdout.isatty():
+            import segno
+
+            segno.make_qr(view.phone_urls[0]).terminal(text, compact=True)
+    return text.getvalue().rstrip("\n")
 
 
 def _attend(view: "LiveView", *, terminal: bool, browser: bool) -> None:

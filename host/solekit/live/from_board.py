@@ -28,6 +28,7 @@ _LONGEST_WITHOUT_STATUS_S = 10.0
 _RETRY_EVERY_S = 0.5
 _LOW_LOG_MINUTES = 10
 _LOST = "The board does not answer. Check its cable: the view goes on when it is back."
+_END_AND_RUN = "End this view with Ctrl-C, as it holds the port, and run"
 
 Json = Mapping[str, Any]
 
@@ -51,7 +52,7 @@ class BoardSource:
         if not self._attached:
             raise SolekitError("The board is not connected, so its band stays as it was.")
         if self._status["state"] != "ready":
-            raise SolekitError("The board is not calibrated. Run `solekit calibrate`.")
+            raise SolekitError(f"The board is not calibrated. {_END_AND_RUN} `solekit calibrate`.")
         self._band = struct.pack("<2fB", band.low_deg, band.high_deg, band.relative)
         self._band_is_due.set()
 
@@ -172,14 +173,24 @@ class BoardSource:
             f"{self._board.frames.lost:,} frames lost",
         ]
         if status["state"] != "ready":
-            problems.append("The board is not calibrated for a runner. Run `solekit calibrate`.")
+            problems.append(f"The board is not calibrated. {_END_AND_RUN} `solekit calibrate`.")
         else:
             details.append(f"{status['log_minutes_left']:,} min of log left")
             if status["log_minutes_left"] < _LOW_LOG_MINUTES:
                 state = "full" if status["log_full"] else "nearly full"
-                problems.append(f"The board's log is {state}. Run `solekit download --erase`.")
+                problems.append(
+                    f"The board's log is {state}. {_END_AND_RUN} `solekit download --erase`."
+                )
         self._monitor.bands(status.get("bands_deg", [None, None]))
+        self._monitor.target(_band_in(status), feedback=status.get("cueing", True))
         self._monitor.health(Health("live", problems, details, faulty))
+
+
+def _band_in(status: Json) -> Band | None:
+    if "band_deg" not in status:
+        return None
+    low_deg, high_deg = (round(end_deg, 4) for end_deg in status["band_deg"])  # from float32
+    return Band(low_deg, high_deg, status["relative"])
 
 
 def _status_of(board: Board) -> Json:

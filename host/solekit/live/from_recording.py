@@ -12,7 +12,8 @@ from solekit.gait.detection import detect_steps
 from solekit.gait.faults import dead_cells, saturated_cells
 from solekit.gait.notes import recording_notes
 from solekit.layouts import Layout
-from solekit.live.monitor import Health, Monitor, Setup
+from solekit.live.monitor import REPLAY, Health, Monitor, Setup
+from solekit.live.verdicts import is_running
 from solekit.recordings import Floats, Foot, InsoleRecording, Side
 from solekit.runs.band import Band, judge
 from solekit.runs.reading import DEFAULT_PHASE
@@ -65,12 +66,14 @@ class ReplaySource:
         self._notes = recording_notes(recording)
         layouts: dict[Side, Layout] = {side: foot.layout for side, foot in feet.items()}
         self._setup = Setup(
-            "replay", recording.name, DEFAULT_PHASE, layouts, recording.origin, used.hash, caveat
+            REPLAY, recording.name, DEFAULT_PHASE, layouts, recording.origin, used.hash, caveat
         )
         monitor.begin(self._setup)
+        monitor.target(band)
 
     def set_band(self, band: Band) -> None:
-        self._coach.set_band(band.low_deg, band.high_deg)
+        self._coach.set_band(band.low_deg, band.high_deg, band.relative)
+        self._monitor.target(band)
         self._monitor.bands(self._coach.bands)
 
     def follow(self, stop: Event) -> None:
@@ -94,7 +97,8 @@ class ReplaySource:
             due = len(steps) if now_s > self._end_s else np.searchsorted(left_s, now_s, "right")
             if due > played:
                 for step in steps.iloc[played:due].to_dict("records"):
-                    self._monitor.step({**step, **judge(self._coach, step), "cue": ""})
+                    judged = step if is_running(step) else {**step, "fsa_deg": np.nan}
+                    self._monitor.step({**step, **judge(self._coach, judged), "cue": ""})
                 played = due
             if time.monotonic() >= health_due:
                 health_due = time.monotonic() + _HEALTH_EVERY_S

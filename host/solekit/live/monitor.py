@@ -1,7 +1,7 @@
 """What a source reports, turned into news for the views and rows for the recording."""
 
 import datetime
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -16,27 +16,23 @@ from solekit.gait.cadence import median_timing, with_timing
 from solekit.layouts import Layout
 from solekit.live.feed import Feed
 from solekit.live.recorder import Recorder
+from solekit.live.verdicts import JUDGED, shown
 from solekit.pages.page import CAVEATS
 from solekit.recordings import SIDES, Floats, Foot, Origin, Side
+from solekit.runs.band import Band
 
 PACE_STEPS = 20
+REPLAY = "replay"  # the source that is no board
 _STANCE_N = 50  # below this, the centre of pressure is mostly noise
 _NO_TIME = np.zeros(1)
-_VERDICT_WORDS = {
-    "unmeasured": "Cannot measure",
-    "unfamiliar": "Unfamiliar step",
-    "baseline": "Placing the band",
-    "in_band": "In the band",
-    "above": "Too high",
-    "below": "Too low",
-}
+_LONGEST_NAME = 80
 
 
 @dataclass(frozen=True)
 class Setup:
     """What holds for as long as the steps' clock runs on."""
 
-    source: str  # the port, or the recording
+    source: str  # the port, or REPLAY
     runner: str
     phase: str
     layouts: Mapping[Side, Layout]
@@ -54,7 +50,7 @@ class Health:
 
 
 class Monitor:
-    """Sources call it from one thread. `record` may be called from any."""
+    """Sources call it from one thread. `record` and `name` may be called from any."""
 
     def __init__(self, folder: Path) -> None:
         self.feed = Feed()
@@ -65,17 +61,35 @@ class Monitor:
         self._recent: deque[Mapping[str, Any]] = deque(maxlen=PACE_STEPS)
         self._setup: Setup | None = None
         self._part = 0
+        self._names: dict[str, str] = {}  # the runner and the phase
+        self._target: Band | None = None
+        self._feedback = True
+        self._gait = ""  # of the last steps, for a source that does not tell each step's
+        self._verdicts: Counter[str] = Counter()
+        self._replayed: set[tuple[str, float]] = set()  # the steps in the present file
         self._show_recording()
 
     def begin(self, setup: Setup) -> None:
         """Call this first, and whenever the clock starts again or steps may have been missed."""
         self._part += 1
         self._recent.clear()
+        self._gait = ""
         if setup != self._setup:
-            self._setup = setup
+            last, self._setup = self._setup, setup
             caveats = list(filter(None, [CAVEATS.get(setup.origin), setup.caveat]))
             self.feed.publish("setup", {**asdict(setup), "caveats": caveats})
             self.feed.publish("pace", {})
+            if not last or (last.runner, last.phase) != (setup.runner, setup.phase):
+                self._show_names(setup.runner, setup.phase)
+
+    def name(self, runner: str, phase: str) -> None:
+        """Label the steps that are recorded from now on. A board's own log keeps its labels."""
+        names = [" ".join(name.split()) for name in (runner, phase)]
+        if not all(0 < len(name) <= _LONGEST_NAME and name.isprintable() for name in names):
+            raise SolekitError(
+                f"The runner and the phase each need a name, of at most {_LONGEST_NAME} letters."
+            )
+        self._show_names(*names)
 
     def forces(self, force_n: Mapping[Side, Floats], aligned_mm: Mapping[Side, Floats]) -> None:
         """Each foot's cells, NaN if its sample is missing, and its aligned CoP if it has one."""
@@ -95,11 +109,16 @@ class Monitor:
     def step(self, step: Mapping[Any, Any]) -> None:
         """A row of `solekit.runs.logs.run_steps`, or one like it."""
         assert self._setup
-        self.feed.publish("step", {**step, "words": _VERDICT_WORDS[step["verdict"]]})
+        gait = {"gait": step.get("gait") or self._gait}
+        self.feed.publish("step", shown({**step, **gait}, feedback=self._feedback))
+        self._verdicts[shown({**step, **gait}, feedback=True)["verdict"]] += 1
         self._recent.append(step)
         with self._recording:
+            if self._recorder and self._has_come_round(step):
+                self._stop_recording()
             if self._recorder:
-                labels = {**vars(self._setup), "date": datetime.date.today(), "part": self._part}
+                labels = {**vars(self._setup), **self._names, "part": self._part}
+                labels["date"] = datetime.date.today()
                 try:
                     self._recorder.add({**step, **labels})
                 except OSError as error:
@@ -111,11 +130,23 @@ class Monitor:
         """The left and the right foot's (low, high), or None for one that is being placed."""
         self.feed.publish("bands", dict(zip(SIDES, bands_deg, strict=True)))
 
+    def target(self, band: Band | None, *, feedback: bool = True) -> None:
+        """The rule behind the `bands`, if known, and whether the runner may be told verdicts."""
+        if band != self._target:
+            self._count_anew()
+        self._target, self._feedback = band, feedback
+        self.feed.publish("target", {**(asdict(band) if band else {}), "feedback": feedback})
+
     def health(self, health: Health) -> None:
         """Call this about once a second. The pace goes with it, so that it delays no step."""
         self.feed.publish("health", asdict(health))
         if self._recent:
-            self.feed.publish("pace", median_timing(with_timing(pd.DataFrame(list(self._recent)))))
+            recent = with_timing(pd.DataFrame(list(self._recent)))
+            self._gait = "" if self._is_replay else recent["gait"].iloc[-2:].iloc[0]
+            self.feed.publish("pace", median_timing(recent))
+        judged = sum(self._verdicts[verdict] for verdict in JUDGED) if self._feedback else 0
+        in_band_pct = 100 * self._verdicts["in_band"] / judged if judged else None
+        self.feed.publish("share", {"in_band_pct": in_band_pct, "judged_steps": judged})
 
     def record(self, on: bool) -> None:
         """Start a new file, or end the present one."""
@@ -131,7 +162,28 @@ class Monitor:
                         "Name another folder.",
                     ) from None
                 self.recorded.append(self._recorder.path)
+                self._replayed.clear()
+                self._count_anew()
                 self._show_recording()
+
+    @property
+    def _is_replay(self) -> bool:
+        return bool(self._setup and self._setup.source == REPLAY)
+
+    def _has_come_round(self, step: Mapping[Any, Any]) -> bool:
+        """Whether a looped replay is back at a step that the file has already."""
+        key, known = (step["side"], step["contact_time_s"]), len(self._replayed)
+        if self._is_replay:
+            self._replayed.add(key)
+        return self._is_replay and len(self._replayed) == known
+
+    def _show_names(self, runner: str, phase: str) -> None:
+        self._names = {"runner": runner, "phase": phase}
+        self._count_anew()
+        self.feed.publish("names", self._names)
+
+    def _count_anew(self) -> None:
+        self._verdicts = Counter()
 
     def _stop_recording(self, problem: str | None = None) -> None:
         assert self._recorder

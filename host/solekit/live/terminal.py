@@ -53,8 +53,9 @@ def _print_steps(view: LiveView, console: Console) -> None:
             if news.kind == "step":
                 lines = [
                     f"{content['contact_time_s']:9.2f} s  {content['side']:<5} "
-                    f"{_figure('{:+.1f} deg', content['fsa_deg']):>10}  {content['strike']:<8}  "
-                    f"{1000 * content['stance_duration_s']:4.0f} ms  {content['words']}"
+                    f"{_figure('{:+z.1f} deg', content['shown_deg']):>10}  {content['strike']:<8}  "
+                    f"{1000 * content['stance_duration_s']:4.0f} ms  "
+                    + ". ".join(filter(None, [content["words"], content["advice"]]))
                 ]
             elif news.kind == "health" and content["problems"] != problems:
                 lines = problems = content["problems"]
@@ -75,7 +76,8 @@ def _panel(state: State, url: str) -> Panel:
     figures = (
         f"Cadence {_figure('{:.0f}', pace.get('cadence_steps_per_min'))} steps/min   "
         f"Contact {_figure('{:.0f}', stance_s and 1000 * stance_s)} ms   "
-        f"Symmetry {_figure('{:+z.1f}%', pace.get('stance_symmetry_pct'))}"
+        f"Symmetry {_figure('{:+z.1f}%', pace.get('stance_symmetry_pct'))}   "
+        f"In the band {_figure('{:.0f}%', state.get('share', {}).get('in_band_pct'))}"
     )
     status = [health.get("link", ""), *health.get("details", [])]
     if recording["on"]:
@@ -88,20 +90,21 @@ def _panel(state: State, url: str) -> Panel:
         *(Text(problem, "bold red") for problem in problems),
         *(Text(caveat, "yellow") for caveat in setup["caveats"]),
     ]
-    title = Text(", ".join(filter(None, [setup["runner"], setup["phase"]])))
+    title = Text(", ".join(filter(None, state.get("names", {}).values())))
     return Panel(Group(*lines), title=title, subtitle=Text(url), padding=(1, 2), width=90)
 
 
 def _foot(side: str, state: State) -> Group:
     step, band = state.get(side, {}), state.get("bands", {}).get(side)
     force_n = state.get("forces", {}).get(side, {}).get("force_n", [])
-    angle_deg, verdict = step.get("fsa_deg"), step.get("verdict", "")
+    angle_deg, verdict = step.get("shown_deg"), step.get("verdict", "")
     style = f"bold {_COLOURS.get(verdict, '')}"
     return Group(
         Text(side.upper(), "bold"),
-        Text(f"{_figure('{:+.1f} deg', angle_deg)}  {step.get('strike', '')}", style),
+        Text(f"{_figure('{:+z.1f} deg', angle_deg)}  {step.get('strike', '')}", style),
         Text(step.get("words", "No step yet"), style),
-        Text(_gauge(angle_deg, *band) if band else ""),
+        Text(step.get("advice", ""), style),
+        Text(_gauge(angle_deg, *band) if band and verdict != "hidden" else ""),
         Text(f"Band {band[0]:+.1f} to {band[1]:+.1f} deg" if band else "No band yet", "dim"),
         ProgressBar(_FULL_BAR_N, sum(filter(None, force_n)), _GAUGE_COLUMNS, complete_style="blue"),
     )

@@ -34,8 +34,9 @@ class Source(Protocol):
 @dataclass(frozen=True)
 class LiveView:
     url: str
+    phone_urls: list[str]  # one for each of this computer's networks, the likeliest first
     monitor: Monitor  # its `feed` has the news, and `record` starts and ends a file
-    set_band: Callable[[Band], None]  # takes the band's ends as angles
+    set_band: Callable[[Band], None]
     _following: Future[None]
 
     def is_running(self) -> bool:
@@ -54,6 +55,7 @@ def view_board(
     folder: str | Path = ".",
     record: bool = False,
     http_port: int = 0,
+    phone: bool = False,
 ) -> AbstractContextManager[LiveView]:
     """Serve the page for a running board, for the length of a `with` block.
 
@@ -63,6 +65,7 @@ def view_board(
         folder: Where recordings of the steps go.
         record: Start one at once.
         http_port: The page's port on this computer; by default any that is free.
+        phone: Serve the local network too, to whoever has the secret in `phone_urls`.
 
     Returns:
         What the `with` enters. It gives the view, with its `url`.
@@ -74,7 +77,9 @@ def view_board(
             "A running board takes a band only as angles.",
             "Add --absolute (in Python, relative=False), or set the band with `solekit start`.",
         )
-    return _view(lambda monitor: BoardSource(port, monitor), band, Path(folder), record, http_port)
+    return _view(
+        lambda monitor: BoardSource(port, monitor), band, Path(folder), record, http_port, phone
+    )
 
 
 def view_recording(
@@ -88,6 +93,7 @@ def view_recording(
     folder: str | Path = ".",
     record: bool = False,
     http_port: int = 0,
+    phone: bool = False,
 ) -> AbstractContextManager[LiveView]:
     """Serve the page for a recording, as if a board were measuring it.
 
@@ -101,6 +107,7 @@ def view_recording(
         folder: Where recordings of the steps go.
         record: Start one at once.
         http_port: The page's port on this computer; by default any that is free.
+        phone: Serve the local network too, to whoever has the secret in `phone_urls`.
 
     Returns:
         What the `with` enters. It gives the view, with its `url`.
@@ -117,7 +124,7 @@ def view_recording(
         start = band or Band()
         return ReplaySource(played, monitor, model=loaded, band=start, speed=speed, loop=loop)
 
-    return _view(replay, None, Path(folder), record, http_port)
+    return _view(replay, None, Path(folder), record, http_port, phone)
 
 
 @contextmanager
@@ -127,21 +134,22 @@ def _view(
     folder: Path,
     record: bool,
     http_port: int,
+    phone: bool,
 ) -> Iterator[LiveView]:
-    """It ends in reverse: the source stops, the page hears the last news, the file closes."""
+    """It ends in reverse: the source stops, the file closes, the page hears the last news."""
     monitor, stop = Monitor(folder), Event()
     with ExitStack() as ending:
         source = open_source(monitor)
         ending.callback(source.close)
-        ending.callback(monitor.record, on=False)
-        server = ending.enter_context(LiveServer(http_port, monitor, source.set_band))
+        server = ending.enter_context(LiveServer(http_port, monitor, source.set_band, phone=phone))
         Thread(target=server.serve_forever, args=[_POLL_S], daemon=True).start()
         ending.callback(server.shutdown)
         ending.callback(monitor.feed.close)
+        ending.callback(monitor.record, on=False)
         if band:
             source.set_band(band)
         monitor.record(record)
         following = ending.enter_context(ThreadPoolExecutor(1)).submit(source.follow, stop)
         ending.callback(following.result)
         ending.callback(stop.set)
-        yield LiveView(server.url, monitor, source.set_band, following)
+        yield LiveView(server.url, server.phone_urls, monitor, source.set_band, following)

@@ -19,6 +19,7 @@ class ScriptedBoard:
         self.port, self._link = str(link), link
         self.received = b""
         self.forces_n = [600, 200, 0, 0]
+        self.baselines_deg = (10, 14)
         self.aligned_mm = [float("nan")] * 4
         self.description = {
             "runner": "R01",
@@ -41,6 +42,9 @@ class ScriptedBoard:
             "overruns": 0,
             "faulty_cells": [],
             "bands_deg": [None, None],
+            "band_deg": (-3, 3),
+            "relative": True,
+            "cueing": True,
             "log_minutes_left": 200,
             "log_full": False,
         }
@@ -95,7 +99,10 @@ class ScriptedBoard:
             ready = self.status["state"] == "ready"
             self._watched = payload[0] if ready or payload[0] == messages.READINGS else None
         elif kind == messages.SET_BAND:
-            self.status["bands_deg"] = [struct.unpack_from("<2f", payload)] * 2
+            low, high, relative = struct.unpack("<2fB", payload)
+            zeros = self.baselines_deg if relative else (0, 0)
+            self.status["bands_deg"] = [(zero + low, zero + high) for zero in zeros]
+            self.status |= {"band_deg": (low, high), "relative": bool(relative)}
             self.send_status()
         elif kind == messages.HELLO:
             self.send_status(payload.decode())

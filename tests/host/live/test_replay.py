@@ -44,6 +44,12 @@ def test_a_loop_goes_on_and_takes_a_new_band(recording):
         until(lambda: latest(view, "step")["verdict"] == "below")
 
 
+def test_a_looped_replay_is_recorded_once(recording, tmp_path):
+    with view_recording(recording, speed=100, folder=tmp_path, record=True) as view:
+        until(lambda: not latest(view, "recording")["on"])
+    assert len(pd.read_csv(view.monitor.recorded[0])) == len(predict_steps(recording, "starter"))
+
+
 def test_an_insole_that_gives_no_angle_still_shows_its_steps(recording):
     foot = recording.feet["right"]
     whole = Foot(foot.time_s, foot.total_n[:, None], built_in_layout("one-zone"))

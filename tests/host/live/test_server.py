@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from solekit.errors import SolekitError
-from solekit.live.view import view_recording
+from solekit.live.view import view_board, view_recording
 from tests.host.live.watching import latest, until
 from tests.host.runs.made_logs import steps_at
 
@@ -57,6 +57,26 @@ def test_other_origins_and_hosts_are_refused(view):
     assert not view.monitor.recorded
     assert ask(view, "/record", {"on": True}, Origin=view.url.rstrip("/")) == (200, "")
     assert view.monitor.recorded
+
+
+def test_for_a_phone_every_request_needs_the_secret(board, monkeypatch, tmp_path):
+    monkeypatch.setattr("solekit.live.server.own_addresses", lambda: ["127.0.0.1"])
+    with view_board(board.port, folder=tmp_path / "steps", phone=True) as view:
+        root = urlsplit(view.phone_urls[0]).path
+        for start in ("/", root[:-2] + "/", root[:-1]):
+            answers = [ask(view, start + path) for path in ("", "events", "main.js", "report")]
+            answers.append(ask(view, start + "record", {"on": True}))
+            assert {status for status, _ in answers} == {403}
+            assert root not in answers[0][1]
+        assert ask(view, root + "record", {"on": True}, Origin="http://other.invalid")[0] == 403
+        assert not view.monitor.recorded
+        assert ask(view, root + "record", {"on": True}, Host="laptop.invalid")[0] == 200
+        assert "solekit live" in ask(view, root)[1]
+
+
+def test_names_must_be_given_and_a_report_needs_steps(view):
+    assert ask(view, "/names", {"runner": " ", "phase": "one"})[0] == 400
+    assert ask(view, "/report") == (404, "Nothing has been recorded yet.")
 
 
 def test_the_page_cannot_choose_the_file(view, tmp_path):

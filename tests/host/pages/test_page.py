@@ -1,4 +1,5 @@
 import base64
+from contextvars import copy_context
 from html.parser import HTMLParser
 from xml.etree import ElementTree
 
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 from solekit.pages import Headline, Section, Table, render_page
 from solekit.pages.charts import chart
 from solekit.pages.labels import short_labels
+from solekit.pages.provenance import made_by, typed_arguments
 
 AWKWARD = '<script>alert("$\\frac$")</script> & {{ 7 * 7 }}'
 
@@ -66,6 +68,14 @@ def test_a_label_shows_where_its_name_differs_in_letters_of_any_script():
     text = "".join(ElementTree.fromstring(picture.svg).itertext())
     assert "田中" in text
     assert "山田" in text
+
+
+def test_a_page_names_the_command_that_makes_it_again():
+    typed = ["report", "my plan.csv", "-o", "x.html", "--band", "0", "8", "--jobs=2", "--force"]
+    context = copy_context()
+    context.run(typed_arguments.set, typed)
+    assert context.run(made_by, "report").startswith("solekit report 'my plan.csv' --band 0 8\n")
+    assert made_by("report").startswith("solekit.report(), in Python")
 
 
 def test_only_the_chosen_cell_is_bold():

@@ -13,6 +13,7 @@ from solekit.strike.regressors import REGRESSORS
 from solekit.study import run
 from solekit.study.findings import CLAIMS, Finding
 from solekit.study.fit import Fit
+from solekit.study.page import study_page
 from solekit.study.procedures import tune_and_test
 from solekit.study.protocol import PAPER, Pair
 from solekit.study.run import run_study
@@ -35,6 +36,16 @@ def folder(tmp_path_factory):
 @pytest.fixture(scope="module")
 def study(folder):
     return run_study(runners(12), folder, SMALL)
+
+
+def test_an_augmenter_that_lost_to_none_is_not_praised(study, monkeypatch):
+    errors_deg = {"none": 2.0, "jit": 2.5}
+    monkeypatch.setattr(
+        type(study), "rmse", lambda _, __, name, model=None: Estimate(np.full(9, errors_deg[name]))
+    )
+    page = study_page(study)
+    assert "no augmenter clearly lowered" in page
+    assert "of the augmenters lowered that error" in page
 
 
 def test_results_have_every_pair_count_and_fold_and_reach_the_noise(study, folder):

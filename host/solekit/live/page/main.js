@@ -2,6 +2,7 @@
 
 import { AngleCard, sharedRange } from "./angle.js";
 import { signed } from "./canvas.js";
+import { controls } from "./controls.js";
 import { Foot } from "./foot.js";
 
 const LINKS = { live: "Live", replay: "Replay", lost: "No board", ended: "Ended" };
@@ -15,7 +16,7 @@ const problems = { health: [], recording: [], command: [] };
 let feet = {};
 let cards = {};
 let source = "";
-let bandIsBeingEdited = false;
+let recording = {};
 let refusalTimer;
 
 const drawFeet = oncePerFrame(() => {
@@ -27,10 +28,11 @@ const drawCards = oncePerFrame(() => {
   for (const card of Object.values(cards)) card.draw(range);
 });
 
+const forms = controls(command, refuse);
+
 const listeners = {
   setup(setup) {
     source = setup.source === "replay" ? "" : setup.source;
-    element("title").textContent = dotted([setup.runner, source && setup.phase]);
     element("tags").textContent = dotted(setup.caveats.map((caveat) => caveat.split(/[.:]/)[0]));
     showLines(element("caveats"), setup.caveats);
     for (const card of Object.values(cards)) card.retire();
@@ -46,6 +48,11 @@ const listeners = {
     drawCards();
   },
 
+  names(names) {
+    element("title").textContent = dotted([names.runner, names.phase]);
+    forms.names(names);
+  },
+
   forces(samples) {
     for (const side in feet) feet[side].push(samples[side]);
     drawFeet();
@@ -57,15 +64,19 @@ const listeners = {
   },
 
   bands(bands) {
-    for (const side in cards) cards[side].band = bands[side];
-    const placed = Object.values(cards).map((card) => card.band).filter(Boolean);
-    if (placed.length && !bandIsBeingEdited) {
-      ["low", "high"].forEach((id, end) => {
-        const mean = placed.reduce((sum, band) => sum + band[end], 0) / placed.length;
-        element(id).value = Number(mean.toFixed(1));
-      });
-    }
+    for (const side in cards) cards[side].setBand(bands[side]);
     drawCards();
+  },
+
+  target(target) {
+    forms.target(target);
+    for (const side in cards) cards[side].feedback = target.feedback;
+    drawCards();
+  },
+
+  share({ in_band_pct, judged_steps }) {
+    element("share").textContent = in_band_pct == null ? "–" : `${Math.round(in_band_pct)}%`;
+    element("share-label").textContent = judged_steps ? `of ${judged_steps} in the band` : "in the band";
   },
 
   pace(pace) {
@@ -81,17 +92,27 @@ const listeners = {
 
   health(health) {
     document.body.dataset.link = health.link;
+    element("settings").disabled = element("record").disabled = health.link === "ended";
     element("link").textContent = LINKS[health.link];
     element("details").textContent = dotted([source, ...health.details]);
     for (const side in feet) feet[side].faulty = health.faulty_cells[side] ?? [];
     showProblems("health", health.problems);
   },
 
-  recording({ on, file, steps, problem }) {
+  recording(latest) {
+    recording = latest;
+    const { on, file, steps, problem } = recording;
     element("record").setAttribute("aria-pressed", on);
     element("record").textContent = on ? "Stop" : "Record";
+    element("report").hidden = on || !steps;
     element("file").textContent = file ? `${steps} steps ${on ? "so far" : "saved"} in ${file}` : "";
     showProblems("recording", problem ? [problem] : []);
+  },
+
+  phone({ url, code }) {
+    element("phone").hidden = location.href === url;
+    element("code").querySelector("img").src = code;
+    element("code").querySelector("p").textContent = url;
   },
 };
 
@@ -100,20 +121,11 @@ for (const [kind, listen] of Object.entries(listeners)) {
   news.addEventListener(kind, (event) => listen(JSON.parse(event.data)));
 }
 news.addEventListener("error", () => {
-  listeners.health({ link: "ended", problems: [ENDED], details: [], faulty_cells: {} });
-});
-
-element("band").addEventListener("focusin", () => (bandIsBeingEdited = true));
-element("band").addEventListener("submit", async (event) => {
-  event.preventDefault();
-  const band = { low_deg: element("low").valueAsNumber, high_deg: element("high").valueAsNumber };
-  if (await command("band", band)) {
-    document.activeElement.blur();
-    bandIsBeingEdited = false;
-  }
-});
-element("record").addEventListener("click", ({ target }) => {
-  command("record", { on: target.getAttribute("aria-pressed") !== "true" });
+  // Each step is written as it comes, so the file is whole however the view ended.
+  const saved = recording.file ? [`Its steps are saved in ${recording.file}.`] : [];
+  listeners.recording({ ...recording, on: false });
+  element("report").hidden = true;
+  listeners.health({ link: "ended", problems: [ENDED, ...saved], details: [], faulty_cells: {} });
 });
 
 setInterval(() => Object.values(feet).forEach((foot) => foot.writeCaption()), CAPTIONS_EVERY_MS);
@@ -135,6 +147,11 @@ async function command(path, content) {
   const refusal = await fetch(path, { method: "POST", headers, body: JSON.stringify(content) })
     .then((response) => response.text())
     .catch(() => ENDED);
+  return refuse(refusal);
+}
+
+/** Shows the `refusal` for a while. True if there is none. */
+function refuse(refusal) {
   showProblems("command", refusal ? [refusal] : []);
   clearTimeout(refusalTimer);
   refusalTimer = setTimeout(() => showProblems("command", []), REFUSAL_MS);
