@@ -82,8 +82,8 @@ class ImuMeter:
             Lateness(self.history),
         )
         self._push_off, self._swing, self._scratch = words(3), words(3), words(3)
-        self._standing_up, self._mean_up = words(3), words(3)  # the second in mid-stance
-        self._has_stood = False
+        self._mean_up = words(3)  # in mid-stance
+        self._yaw_cdeg = 0  # in the last stride
         self._bias_strides = self._heel_rise_strides = 0
         self._leftover_square = 150 * 150  # its mean
         self.restart()
@@ -149,8 +149,9 @@ class ImuMeter:
                 if self._flat < 0:  # in walking, even a flat foot creeps
                     approach(self._rotation.bias, turn, 1)
                     self._bias_strides = _STILLNESS_IS_WORTH_STRIDES
-                history.sum(self._standing_up, FORCE, first, end)
-                self._has_stood = normalise(self._standing_up) > ONE_G * _STILL_TICKS // 2
+                history.sum(self._scratch, FORCE, first, end)
+                if normalise(self._scratch) > ONE_G * _STILL_TICKS // 2:
+                    self._mounting.stand(self._scratch)
                 return
 
     def _follow_stride(self) -> bool:
@@ -180,7 +181,9 @@ class ImuMeter:
         rotation.advance(self._contact + (moment_q8 >> 8))
         roll, yaw = dot(rotation.vector, mounting.forward), dot(rotation.vector, mounting.up)
         toes_down = dot(rotation.vector, mounting.left)
-        toes_down += self._outwards * (roll * _ROLL_SHARE_Q8 + yaw * _YAW_SHARE_Q8) >> 8
+        misplaced = roll * _ROLL_SHARE_Q8 + (0 if mounting.has_stood else yaw * _YAW_SHARE_Q8)
+        toes_down += self._outwards * misplaced >> 8
+        self._yaw_cdeg = 2 * arcsine_cdeg(yaw)
         pitch_cdeg = arcsine_cdeg((roll * yaw - rotation.scalar * toes_down) >> 13)
 
         rate = self._toes_down_rate(rotation.tick, 1)
@@ -203,15 +206,15 @@ class ImuMeter:
             usual_cdeg += _RUNNING_HEEL_RISE_CDEG
         if self._heel_was_down or self._heel_rise_strides < _HEEL_RISE_STRIDES:
             return usual_cdeg
-        forward = self._mounting.forward
-        seen_cdeg = arcsine_cdeg(dot(self._standing_up, forward) - dot(self._mean_up, forward))
+        seen_cdeg = -arcsine_cdeg(dot(self._mean_up, self._mounting.forward))
         return seen_cdeg if seen_cdeg > _USUAL_HEEL_RISE_CDEG else usual_cdeg
 
     def _deviation_cdeg(self) -> int:
         variance = _BEST_CDEG * _BEST_CDEG + self._leftover_square // 8
         variance += _UNKNOWN_BIAS_CDEG * _UNKNOWN_BIAS_CDEG // (1 + 2 * self._bias_strides)
         slowness_cdeg = max(0, self._period_us - TICK_US) // 100
-        variance += slowness_cdeg * slowness_cdeg
+        turning_cdeg = self._yaw_cdeg // 16  # on a bend, any tilt of the axes shows as pitch
+        variance += slowness_cdeg * slowness_cdeg + turning_cdeg * turning_cdeg
         if not self._heel_was_down:
             is_seen = self._heel_rise_strides >= _HEEL_RISE_STRIDES
             variance += _UNKNOWN_HEEL_RISE_CDEG * _UNKNOWN_HEEL_RISE_CDEG // (4 if is_seen else 1)
@@ -224,7 +227,7 @@ class ImuMeter:
             self._lateness.learn(self._contact, self._into_tick_q8)
             self._rotation.advance(flat)
             self._learn_bias(flat - self._flat)
-            if self._has_stood and not self._heel_was_down:
+            if mounting.has_stood and not self._heel_was_down:
                 self._learn_heel_rise(flat)
         history.sum_both_ways(self._swing, self._push_off, self._flat, self._contact - 1)
         normalise(self._swing)
