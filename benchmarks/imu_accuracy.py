@@ -122,6 +122,7 @@ def main(data: Path) -> None:
     running = data / "running"
     rows = {
         "Simulated, 100 Hz, 0 to 10 ms late": on_runners(running, SEEDS),
+        "The same, after standing": on_runners(running, SEEDS, standing_s=3),
         "The same, an insole on time": on_runners(running, SEEDS[:1], insole_late_s=0),
         "The same, an insole 10 ms late": on_runners(running, SEEDS[:1], insole_late_s=0.01),
         "Simulated, 208 Hz": on_runners(running, SEEDS[:1], rate_hz=208),

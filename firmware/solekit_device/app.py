@@ -8,7 +8,7 @@ from time import sleep_ms, ticks_add, ticks_diff, ticks_ms
 
 import machine
 
-from solekit_device import messages
+from solekit_device import messages, records
 from solekit_device.console import Console
 from solekit_device.installation import SETTINGS_PATH, cop_meter, read_json, strike_meter
 from solekit_device.link import Link
@@ -127,6 +127,11 @@ class App:
         try:
             if task == messages.STRIKE_TASK:
                 replay.replay_steps(self._link, self._meter, side)
+            elif task == messages.IMU_TASK:
+                from solekit_device.imu.meter import ImuMeter
+
+                imu = ImuMeter(side, self._meter.period_us)
+                replay.replay_steps(self._link, self._meter, side, imu)
             elif cop := self._cop_meters[side]:
                 replay.replay_cop(self._link, cop)
         except replay.AbandonedError:
@@ -144,6 +149,7 @@ class App:
             "sides": wiring["sides"],
             "rate_hz": wiring["rate_hz"],
             "virtual": manifest["virtual"],
+            "log_version": records.VERSION,
             "strike": manifest["models"]["strike"],
             "layout": {key: layout[key] for key in layout if key != "area_mm2"},
         }

@@ -6,7 +6,7 @@ logs for good: any change here needs a new VERSION, and the host must go on read
 
 from solekit_device.viper import const
 
-VERSION = const(1)
+VERSION = const(2)
 FOLDER = "/solekit/logs"
 PREFIX_FORMAT = "<BH"
 
@@ -14,17 +14,25 @@ HEADER = const(1)  # JSON
 STEPS = const(2)  # rows of STEP_FORMAT
 EVENTS = const(3)  # rows of EVENT_FORMAT
 SAMPLES = const(4)  # rows of uint32 ms, uint16 microseconds, and a uint16 force for each cell
+IMU_TICKS = const(5)  # the left foot's, and 6 the right's: rows of uint32 tick and six of `history`
 BASELINE_FEET = const(8)  # JSON: both feet's baselines, at the start and after each change
 
-# first_sample, samples, contact_lead_q8, side, quality, verdict, cue, then in half precision the
-# model's angle, interval and novelty, and the band's two ends. NaN stands for none.
-STEP_FORMAT = "<IHHBBBB5e"
+# first_sample, samples, contact_lead_q8, side, quality, verdict, cue, gait, source; then in half
+# precision the model's angle, how far its interval reaches below and above that, and its novelty;
+# the IMU's angle and half of its interval; and the band's two ends. NaN stands for none.
+STEP_FORMAT = "<IHHBBBBBB8e"
+
+# The source of the angle that was judged.
+PRESSURE = const(0)
+IMU = const(1)
+SOURCE_NAMES = ("pressure", "imu")
 
 EVENT_FORMAT = "<IHBB"  # ms; how many ms earlier it may have been; the event; its level or cue
 TRIGGER = const(0)
 SYNC_LED = const(1)
 SIGNAL = const(2)  # a cue that belongs to no single step
-EVENT_NAMES = ("trigger", "sync_led", "signal")
+IMU_WORKS = const(3)  # the left foot's, and 4 the right's: it was found, or was lost
+EVENT_NAMES = ("trigger", "sync_led", "signal", "left_imu", "right_imu")
 
 # A cell's force is held in tenths of a newton above this offset, as its zero drifts both ways.
 FORCE_OFFSET_DN = const(2_000)

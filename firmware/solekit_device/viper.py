@@ -1,6 +1,6 @@
 """What viper code needs in order to run on a board and under CPython alike.
 
-MicroPython's compiler knows `const`, `ptr16`, `ptr32` and `@micropython.viper` by their spelling,
+MicroPython's compiler knows `const`, the pointers and `@micropython.viper` by their spelling,
 so a board never calls their stand-ins. Viper refuses `-> None`, so its procedures say `-> object`.
 Fetching an imported constant is slow, so a few are repeated, each marked "copied from" its module.
 
@@ -36,7 +36,7 @@ def ptr32(buffer: "Any") -> "array[int]":
     return buffer
 
 
-ptr16 = ptr32
+ptr8 = ptr16 = ptr32
 
 
 class micropython:  # noqa: N801 - the compiler needs this spelling

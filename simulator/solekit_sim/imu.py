@@ -15,6 +15,7 @@ from scipy.spatial.transform import Rotation
 from solekit_sim.sole import GRAVITY_M_S2
 
 ACC_RANGE_G, GYRO_RANGE_DPS = 16.0, 2000.0
+FILTER_DELAYS_S = {"MPU-6050": 0.0028, "LSM6DS3": 0.005, "LSM6DSOX": 0.005}
 _TURNING_CUTOFF_HZ, _POSITION_CUTOFF_HZ = 50, 30  # beyond these, markers show only their noise
 _DERIVATIVE_S = 0.001
 _RINGING_LASTS_S = 0.12
@@ -82,8 +83,20 @@ class ShoeSensor:
         acc_g = now.inv().apply(in_lab_g / (1000 * GRAVITY_M_S2) + [0, 0, 1])
 
         ringing = self._ringing(motion.contacts_s, time_s, random)[:, None]
-        acc_g = self.mounting.inv().apply(acc_g + ringing * self.acc_ringing_g)
-        gyro_dps = self.mounting.inv().apply(gyro_dps + ringing * self.gyro_ringing_dps)
+        acc_g += ringing * self.acc_ringing_g
+        return self._sense(acc_g, gyro_dps + ringing * self.gyro_ringing_dps, random)
+
+    def read_still(
+        self, frames: int, toes_down_deg: float, random: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        up = Rotation.from_euler("y", -toes_down_deg, degrees=True).apply([0, 0, 1])
+        return self._sense(np.tile(up, (frames, 1)), np.zeros((frames, 3)), random)
+
+    def _sense(
+        self, acc_g: np.ndarray, gyro_dps: np.ndarray, random: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """From what happens in the shoe's axes."""
+        acc_g, gyro_dps = (self.mounting.inv().apply(each) for each in (acc_g, gyro_dps))
         acc_g = random.normal(acc_g @ self.acc_gains + self.acc_bias_g, self.acc_noise_g)
         gyro_dps = random.normal(
             gyro_dps @ self.gyro_gains + self.gyro_bias_dps, self.gyro_noise_dps

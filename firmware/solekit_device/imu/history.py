@@ -18,11 +18,12 @@ ZERO = const(32_768)
 COUNTS_PER_DPS = const(16)
 COUNTS_PER_G = const(1_000)
 
-# A tick. Its turning counts 2 ** -16 radians, and its acceleration ONE_G to the g.
+# A tick: how far it turned, its mean acceleration, and what is wrong with it.
 TURN = const(0)
 FORCE = const(3)
 FLAWS = const(6)
 COLUMNS = const(7)
+TURN_PER_RADIAN = const(1 << 16)
 ONE_G = const(715)
 MISSING = const(1)
 CLIPPED = const(2)  # the gyroscope; nothing here depends much on the accelerometer
@@ -95,6 +96,10 @@ class History:
                     state[_PENDING_FLAWS] = 0
             for channel in range(6):
                 state[_PREVIOUS + channel] = rows[row + 1 + channel]
+
+    def newest_tick(self) -> int:
+        """The first that is not yet whole."""
+        return self._state[_TICK]
 
     @micropython.viper
     def flaws(self, first: int, end: int) -> int:

@@ -19,16 +19,19 @@ from solekit_device.imu.vectors import (
     normalise,
     square_root,
 )
-from solekit_device.step import GAP, LEAD_SAMPLES, Step
+from solekit_device.step import LEAD_SAMPLES, Step
 from solekit_device.viper import TYPE_CHECKING, const, micropython, ptr32, words
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from solekit_device.imu.vectors import Vector
 
 SLOWEST_PERIOD_US = const(22_000)  # of the insole; a slower one cannot date a contact
 
 _FLAT_AT_PCT = const(32)  # of the stance
 _LONGEST_STANCE_TICKS = const(170)  # a slow walk's; a stride of them must fit the history
+_LATEST_FLAT_PCT = const(55)
 _LONGEST_SWING_TICKS = const(90)
 _STILL_TICKS = const(16)
 _STILL_SEARCH_TICKS = const(200)
@@ -37,7 +40,9 @@ _WALKING_TICKS = const(50)  # of stance; a shorter one is never still
 # Turning, in a tick's units: 11.4 to one degree a second.
 _STILL_CHANGE = const(70)
 _LARGEST_BIAS = const(290)
-_FASTEST_FLAT = const(2_900)
+_CALM_FLAT = const(2_300)
+_FASTEST_FLAT = const(4_000)
+_FASTEST_HEEL_RISE = const(1_700)
 _LEAST_PUSH_OFF = const(1_400)  # the sine of half of 10 degrees, in UNITs
 
 _LOOK_EARLY_Q8 = const(100)  # 256ths of a tick
@@ -45,7 +50,7 @@ _LOOK_EARLY_Q8 = const(100)  # 256ths of a tick
 # These four were fitted to the runners of Fukuchi et al. 2017. A shoe in mid-stance is not quite as
 # it stands: it is tipped forwards, and the more, the faster its heel is rising. And the axis that a
 # foot turns about is a few degrees off the shoe's, so some of its roll and yaw belong to the pitch.
-_RUNNING_HEEL_RISE_CDEG = const(86)
+_RUNNING_HEEL_RISE_CDEG = const(73)
 _HEEL_RISE_TICKS_Q8 = const(428)
 _ROLL_SHARE_Q8 = const(25)
 _YAW_SHARE_Q8 = const(31)
@@ -74,6 +79,7 @@ class ImuMeter:
     def __init__(self, side: int, period_us: int, zones_are_known: bool = True) -> None:
         self.history = History()
         self.angle_cdeg = self.half_width_cdeg = 0
+        self.catch_up: Callable[[], object] = bool  # a board reads its IMU when it is called
         self._period_us, self._zones_are_known = period_us, zones_are_known
         self._outwards = -1 if side == 0 else 1
         self._rotation, self._mounting, self._lateness = (
@@ -100,6 +106,7 @@ class ImuMeter:
     def measure(self, step: Step) -> None:
         """Call this once for each contact that has forces, 40 ms or more into it."""
         self.angle_cdeg = self.half_width_cdeg = 0
+        self.catch_up()
         self._date_contact(step)
         if self._flat < 0 or self._stance_ticks >= _WALKING_TICKS:
             self._learn_from_stillness()
@@ -119,15 +126,38 @@ class ImuMeter:
             self._contact,
             min(step.samples, 10_000) * self._period_us // TICK_US,
         )
-        flat = contact + (self._into_tick_q8 + (stance_ticks << 8) * _FLAT_AT_PCT // 100 + 28 >> 8)
-        if stance_ticks > _LONGEST_STANCE_TICKS or step.quality == GAP:
-            flat = -1
+        flat = -1
+        if stance_ticks <= _LONGEST_STANCE_TICKS and step.has_forces():
+            flat = self._calmest_flat(stance_ticks)
         if self._is_following and flat >= 0 and not self.history.flaws(contact, flat + 2):
             self._learn_from_stride(flat)
         self._is_following = False
         self._flat, self._lift_off = flat, contact + stance_ticks
         self._stance_ticks = stance_ticks
         self._heel_was_down = flat < 0 or not self._zones_are_known or _loads_the_heel(step)
+
+    def was_running(self) -> bool:
+        """By the stance before the contact that was last measured."""
+        return 0 < self._stance_ticks < _WALKING_TICKS
+
+    def _calmest_flat(self, stance_ticks: int) -> int:
+        """The tick of mid-stance. It comes later while the impact still rings."""
+        history, turn, contact = self.history, self._scratch, self._contact
+        flat = contact + (self._into_tick_q8 + (stance_ticks << 8) * _FLAT_AT_PCT // 100 + 28 >> 8)
+        end = contact + stance_ticks * _LATEST_FLAT_PCT // 100 + 1
+        if history.newest_tick() < end + 2:
+            self.catch_up()
+        if history.flaws(flat - 1, end + 1):
+            return -1
+        calmest, least = flat, 1 << 20
+        for tick in range(flat, end):
+            history.sum(turn, TURN, tick - 1, tick + 1)
+            unrest = _largest(turn) // 2 + history.widest_change(tick - 1, tick + 1, least)
+            if unrest < least:
+                calmest, least = tick, unrest
+            if unrest < _CALM_FLAT:
+                break
+        return calmest if least < _FASTEST_FLAT else -1
 
     def _date_contact(self, step: Step) -> None:
         """In an order that keeps within 31 bits."""
@@ -161,11 +191,7 @@ class ImuMeter:
             return False
         if flat < 0 or not 4 < self._contact - self._lift_off < _LONGEST_SWING_TICKS:
             return False
-        history.sum(self._scratch, TURN, flat - 1, flat + 1)
-        if (
-            history.flaws(flat - 2, self._contact + 3)
-            or _largest(self._scratch) > 2 * _FASTEST_FLAT
-        ):
+        if history.flaws(flat - 2, self._contact + 3):
             return False
         rotation.start(flat)
         rotation.advance(self._lift_off)
@@ -201,7 +227,8 @@ class ImuMeter:
 
     def _heel_rise_cdeg(self) -> int:
         """How far the toes pointed down in the last mid-stance, against standing."""
-        usual_cdeg = _turn_cdeg(self._toes_down_rate(self._flat - 2, 2) * _HEEL_RISE_TICKS_Q8 >> 8)
+        rate = min(max(self._toes_down_rate(self._flat - 2, 2), 0), _FASTEST_HEEL_RISE)
+        usual_cdeg = _turn_cdeg(rate * _HEEL_RISE_TICKS_Q8 >> 8)
         if self._stance_ticks < _WALKING_TICKS:
             usual_cdeg += _RUNNING_HEEL_RISE_CDEG
         if self._heel_was_down or self._heel_rise_strides < _HEEL_RISE_STRIDES:
@@ -234,7 +261,10 @@ class ImuMeter:
         quarter = self._stance_ticks // 4
         history.sum(force, FORCE, self._flat + quarter // 3, self._flat + quarter + quarter // 3)
         normalise(force)
+        strides = mounting.strides
         mounting.learn(self._push_off, self._swing, force)
+        if mounting.strides < strides:  # it is in another place, or is another sensor
+            self._bias_strides = self._heel_rise_strides = 0
 
     def _learn_bias(self, ticks: int) -> None:
         """Turning about the vertical is real. Any other that is left after a stride is not."""

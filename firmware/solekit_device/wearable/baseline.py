@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from solekit_device.installation import Json
 
 FOLDER = "/solekit/baselines"
+BY_IMU = "imu"
 
 
 class Baseline:
@@ -56,15 +57,31 @@ class KeptBaseline(Baseline):
         self._path = path_for(session["runner"])
         self.feet = read_json(self._path).get("feet") or [None, None]
         self.is_foreign = self._is_unsaved = False
+        self._forget_sources()
         for side in manifest["wiring"]["sides"]:
             if foot := self.feet[side]:
-                fits = foot["measured_by"] == measured_by(manifest, side)
+                fits = foot["measured_by"] in can_be_measured_by(manifest, side)
+                self.by_imu[side] = foot["measured_by"] == BY_IMU
+                if foot.get("model") == manifest["models"]["strike"]["hash"]:
+                    self.imu_above_model_deg[side] = foot["imu_above_model_deg"]
                 self.settle(side, foot["fsa_deg"] if fits else None)
                 self.is_foreign = self.is_foreign or not fits
 
     def forget(self) -> None:
         super().__init__(self.wanted_steps)
         self.feet, self.is_foreign, self._is_unsaved = [None, None], False, True
+        self._forget_sources()
+
+    def note_difference(self, side: int, imu_above_model_deg: float) -> None:
+        """Of a step that joins a baseline by the IMU."""
+        mean_deg, steps = self.imu_above_model_deg[side], len(self.angles_deg[side]) + 1
+        if mean_deg is not None:
+            imu_above_model_deg = mean_deg + (imu_above_model_deg - mean_deg) / steps
+        self.imu_above_model_deg[side] = imu_above_model_deg
+
+    def _forget_sources(self) -> None:
+        self.by_imu = [False, False]
+        self.imu_above_model_deg: list[float | None] = [None, None]
 
     def save(self) -> bool:
         """Write the file if there is news, which stalls the chip. True if there was.
@@ -76,12 +93,15 @@ class KeptBaseline(Baseline):
             steps, foot = len(angles_deg), self.feet[side]
             if 2 * steps >= self.wanted_steps and not (foot and foot["steps"] == steps):
                 self._is_unsaved = True
+                model = self._manifest["models"]["strike"]["hash"]
                 self.feet[side] = {
                     "fsa_deg": self.median_deg(side),
                     "steps": steps,
                     "wanted_steps": self.wanted_steps,
                     "date": self._session["date"],
-                    "measured_by": measured_by(self._manifest, side),
+                    "measured_by": BY_IMU if self.by_imu[side] else model,
+                    "model": model,
+                    "imu_above_model_deg": self.imu_above_model_deg[side],
                 }
         if not self._is_unsaved:
             return False
@@ -100,6 +120,7 @@ def path_for(runner: str) -> str:
     return f"{FOLDER}/{binascii.hexlify(digest[:6]).decode()}.json"
 
 
-def measured_by(manifest: "Json", side: int) -> str:
-    """What gives a foot its angles. Each model and each kind of sensor has a bias of its own."""
-    return manifest["models"]["strike"]["hash"]
+def can_be_measured_by(manifest: "Json", side: int) -> "list[str]":
+    """What can give a foot its angles. Each model, and the IMU, has a bias of its own."""
+    imus = manifest["wiring"].get("imus", ())
+    return [manifest["models"]["strike"]["hash"]] + [BY_IMU for imu in imus if imu["side"] == side]

@@ -13,6 +13,7 @@ from solekit_device.wearable.streaming import Snapshot
 if TYPE_CHECKING:
     from solekit_device.cop import CopMeter
     from solekit_device.installation import Json
+    from solekit_device.wearable.shoe_imu import ShoeImu
 
 _TIMER_DEAD_AFTER_MS = const(1_000)
 _UNCALIBRATED_REMINDER_MS = const(300_000)
@@ -23,8 +24,14 @@ class Device:
         wiring = manifest["wiring"]
         self.sampler = Sampler(wiring)
         self.signaller = Signaller(wiring)
-        ready = is_calibrated(wiring, settings)
-        self.run = Run(manifest, settings, self.sampler, meter, self.signaller) if ready else None
+        self.imus: list[ShoeImu] = []
+        if wiring["imus"]:  # its code takes up the heap
+            from solekit_device.wearable import shoe_imu
+
+            for wires in wiring["imus"]:
+                self.imus.append(shoe_imu.ShoeImu(wires, self.sampler, meter.period_us))
+        parts = (self.sampler, meter, self.signaller, self.imus)
+        self.run = Run(manifest, settings, *parts) if is_calibrated(wiring, settings) else None
         self.snapshot: Snapshot | None = None
         self._keeps_readings, self._cells = False, len(wiring["cells"])
         self._timer_restarts = self._samples_seen = self._reminder_due_ms = 0
@@ -33,6 +40,8 @@ class Device:
     def start(self) -> None:
         self._timer_check_ms = ticks_add(ticks_ms(), _TIMER_DEAD_AFTER_MS)
         self.sampler.start()
+        for imu in self.imus:
+            imu.restart()
 
     def stop(self) -> None:
         self.sampler.stop()
@@ -59,6 +68,8 @@ class Device:
             run.feed(count)
         if snapshot and not self._keeps_readings:
             snapshot.capture()
+        for imu in self.imus:  # after any cue, as the bus is slow
+            imu.read()
 
     def do_chores(self) -> None:
         memory = self.sampler.memory
@@ -68,6 +79,8 @@ class Device:
                 self._timer_restarts += 1
                 self.start()
             self._samples_seen = memory[SAMPLES]
+        for imu in self.imus if memory[SAMPLES] else ():
+            imu.do_chores()
         if self.run:
             self.run.do_chores()
         elif memory[NOW_MS] >= self._reminder_due_ms:
@@ -91,6 +104,7 @@ class Device:
             "overruns": memory[OVERRUNS],
             "timer_restarts": self._timer_restarts,
             "trigger": memory[LAST_TRIGGER],
+            "imus": [imu.status() for imu in self.imus],
         }
         if run:
             since_ms, cells = memory[NOW_MS] - 1_000, run.cells

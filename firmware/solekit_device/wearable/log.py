@@ -17,6 +17,11 @@ _BLOCK_BYTES = const(4_096)
 _STEPS_A_MINUTE = const(180)
 _STEP_BYTES = struct.calcsize(records.STEP_FORMAT)
 _TIME_BYTES = const(6)
+_IMU_ROW_BYTES = const(16)
+_TICKS = const(512)  # copied from history
+_COLUMNS = const(7)  # copied from history
+_FLAWS = const(6)  # copied from history
+_MISSING = const(1)  # copied from history
 
 _TIME_MS = const(1)  # copied from sampler
 _TIME_US = const(2)  # copied from sampler
@@ -33,7 +38,9 @@ class _Batch:
 class Log:
     """One file a start, made when there is first something to write. `dropped` counts losses."""
 
-    def __init__(self, header: "Json", raw_cells: int, rate_hz: int) -> None:
+    def __init__(
+        self, header: "Json", raw_cells: int, rate_hz: int, raw_imu_sides: "list[int]"
+    ) -> None:
         self.dropped = 0
         self.is_due = False  # for a `write`
         self._header = header
@@ -41,11 +48,16 @@ class Log:
         self._row_bytes = _TIME_BYTES + 2 * raw_cells if raw_cells else 0
         raw_bytes_a_second = self._row_bytes * rate_hz
         self._bytes_a_minute = _STEPS_A_MINUTE * _STEP_BYTES + 60 * raw_bytes_a_second
-        self._steps = _Batch(records.STEPS, 150 * _STEP_BYTES, 15 * _STEP_BYTES)
+        self._steps = _Batch(records.STEPS, 120 * _STEP_BYTES, 15 * _STEP_BYTES)
         self._events = _Batch(records.EVENTS, 400, 240)
         # A write that is due may have to wait a second for the next mid-stance.
         self._samples = _Batch(records.SAMPLES, _BLOCK_BYTES * bool(raw_cells), raw_bytes_a_second)
-        self._batches = (self._steps, self._events, self._samples)
+        self._imu_ticks = {
+            side: _Batch(records.IMU_TICKS + side, _BLOCK_BYTES + 600, 100 * _IMU_ROW_BYTES)
+            for side in raw_imu_sides
+        }
+        self._bytes_a_minute += 6_000 * _IMU_ROW_BYTES * len(raw_imu_sides)
+        self._batches = [self._steps, self._events, self._samples] + list(self._imu_ticks.values())
         disk = os.statvfs("/")  # slow on littlefs, so from here on the bytes are counted
         self._free_bytes = disk[0] * disk[4] - _RESERVE_BYTES
 
@@ -89,6 +101,22 @@ class Log:
             at += halves
             first += halves
         return None
+
+    @micropython.viper
+    def add_imu_ticks(self, side: int, history: object, first: int, end: int) -> object:
+        """Take those ticks of an IMU's history, apart from any that are missing."""
+        batch = self._imu_ticks[side]
+        ticks, out = ptr16(history.ticks), ptr16(batch.buffer)
+        for tick in range(first, end):
+            source = _COLUMNS * (tick & (_TICKS - 1))
+            if ticks[source + _FLAWS] & _MISSING:
+                continue
+            at = int(self._claim(batch, _IMU_ROW_BYTES)) >> 1
+            if at >= 0:
+                out[at] = tick & 0xFFFF
+                out[at + 1] = tick >> 16
+                for column in range(6):
+                    out[at + 2 + column] = ticks[source + column]
 
     def write(self) -> None:
         """Put what has gathered on flash, and sync it. This stalls the chip, timers included."""

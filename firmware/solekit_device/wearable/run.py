@@ -18,8 +18,11 @@ from solekit_device.wearable.sampler import BATCH_ROWS, Sampler
 from solekit_device.wearable.signals import Signaller
 
 if TYPE_CHECKING:
+    from solekit_device.imu.meter import ImuMeter
     from solekit_device.installation import Json
     from solekit_device.link import Link
+    from solekit_device.wearable.imu_judge import ImuJudge
+    from solekit_device.wearable.shoe_imu import ShoeImu
 
 _NOW_MS = const(0)  # copied from sampler
 _FIRST = const(4)  # copied from sampler
@@ -33,6 +36,7 @@ _STOPPED_AFTER_MS = const(1_500)  # with no landing for this long, the runner ha
 # Writing stalls the chip. In mid-stance, the last landing is over and the next is far off.
 _MID_STANCE_FROM_MS = const(100)
 _MID_STANCE_TO_MS = const(160)
+_IMU_LOOK_BACK_TICKS = const(50)
 _SYNC_FLASH_MS = const(150)  # or until the next chores after that
 
 
@@ -44,6 +48,7 @@ class Run:
         sampler: Sampler,
         meter: StrikeMeter,
         signaller: Signaller,
+        imus: "list[ShoeImu]",
     ) -> None:
         wiring, session = manifest["wiring"], settings["session"]
         self.sides = wiring["sides"]
@@ -53,7 +58,9 @@ class Run:
         self._button = None if wiring["button_pin"] is None else Button(wiring["button_pin"])
         raw_cells = len(wiring["cells"]) if session["raw"] else 0
         header = {"version": records.VERSION, "manifest": manifest, "settings": settings}
-        self.log = Log(header, raw_cells, wiring["rate_hz"])
+        self.log = Log(
+            header, raw_cells, wiring["rate_hz"], [imu.side for imu in imus if session["raw"]]
+        )
         self.log.note_baseline(self.baseline.feet)
         self.steps = 0
         self.link: Link | None = None  # set while a host wants to hear of each step
@@ -63,7 +70,13 @@ class Run:
 
         self._meter, self._signaller = meter, signaller
         self._early = manifest["models"]["strike"]["early"]
-        feet = [meter.follow(side, self._on_step, self._on_angle) for side in self.sides]
+        self._imus, self._imu_logged_ticks = imus, [0, 0]
+        self._imu_judges: list[ImuJudge | None] = [None, None]
+        imu_meters = {imu.side: self._take_on(imu) for imu in imus}
+        feet = [
+            meter.follow(side, self._on_step, self._on_angle, imu_meters.get(side))
+            for side in self.sides
+        ]
         self._foot, self._other_foot = feet[0], feet[1] if len(feet) > 1 else None
         self._zones, self._other_zones = words(3 * BATCH_ROWS), words(3 * BATCH_ROWS)
         # For each side: its first cell; and the step last judged, with its verdict and its cue.
@@ -96,6 +109,7 @@ class Run:
         self.can_wait_us = can_wait_us
         if self._logs_samples:
             self.log.add_samples(samples, memory[_FIRST], count)
+            self._log_imus()
         if self._write_is_due:
             self._write_if_safe()
 
@@ -143,6 +157,23 @@ class Run:
         gc.collect()
         self.free_heap_bytes = gc.mem_free()
 
+    def _take_on(self, imu: "ShoeImu") -> "ImuMeter":
+        from solekit_device.wearable import imu_judge
+
+        self._imu_judges[imu.side] = imu_judge.ImuJudge(imu, self.coach, self.baseline)
+        imu.on_change = self._on_imu_change
+        return imu.meter
+
+    def _on_imu_change(self, side: int, works: bool) -> None:
+        self.log.add_event(self._samples[_NOW_MS], 0, records.IMU_WORKS + side, works)
+
+    def _log_imus(self) -> None:
+        for imu in self._imus:
+            end = imu.meter.history.newest_tick()
+            first = max(self._imu_logged_ticks[imu.side], end - _IMU_LOOK_BACK_TICKS)
+            self.log.add_imu_ticks(imu.side, imu.meter.history, first, end)
+            self._imu_logged_ticks[imu.side] = end
+
     def _on_trigger(self, now_ms: int, within_ms: int, level: int) -> None:
         self.log.add_event(now_ms, within_ms, records.TRIGGER, level)
 
@@ -151,8 +182,11 @@ class Run:
         verdict, cue, coach = records.UNMEASURED, records.NO_CUE, self.coach
         # An early angle comes before every cell need have been loaded: the last stride must do.
         if step.quality == OK and self._is_sound(step, _STOPPED_AFTER_MS if self._early else 0):
-            outputs = self._meter.outputs
-            verdict = coach.judge(step.side, outputs[0], outputs[2])
+            outputs, judge = self._meter.outputs, self._imu_judges[step.side]
+            if judge:
+                verdict = judge.judge(outputs)
+            else:
+                verdict = coach.judge(step.side, outputs[0], outputs[2])
             wanted = coach.cue(verdict, self._samples[_NOW_MS])
             if wanted and self._signaller.play(wanted):
                 cue = wanted
@@ -171,6 +205,14 @@ class Run:
         self._landed_ms, self._loaded_ms = max(self._landed_ms, contact_ms), self._samples[_NOW_MS]
         self.coach.note_step(side, verdict, contact_ms)
         band = (verdict != records.BASELINE and self.coach.bands[side]) or _NO_BAND
+        source, imu_deg, imu_half_width_deg = records.PRESSURE, _NAN, _NAN
+        if (judge := self._imu_judges[side]) and outputs is not _NO_OUTPUTS:
+            if judge.meter.half_width_cdeg:
+                imu_deg = judge.meter.angle_cdeg / 100
+                imu_half_width_deg = judge.meter.half_width_cdeg / 100
+            if step.quality == OK:
+                source, shift_deg = judge.source, judge.band_shift_deg
+                band = (band[0] + shift_deg, band[1] + shift_deg)
         row = struct.pack(
             records.STEP_FORMAT,
             step.first_sample,
@@ -180,9 +222,14 @@ class Run:
             quality,
             verdict,
             cue,
+            0,
+            source,
             outputs[0],
             outputs[1],
+            outputs[1],
             outputs[2],
+            imu_deg,
+            imu_half_width_deg,
             band[0],
             band[1],
         )

@@ -51,7 +51,8 @@ _MICROSECONDS = const(17)
 _LONGEST_US = const(18)
 _INTERRUPT_TICKS = const(19)
 _OFF_BEAT_US = const(20)  # from the timer's beat to the latest row taken
-_SCAN = const(21)
+_ORIGIN_TICKS = const(21)  # at which NOW_MS was zero
+_SCAN = const(22)
 
 
 class Sampler:
@@ -178,7 +179,12 @@ class Sampler:
             elapsed_us = (ticks - memory[_LAST_TICKS]) & _TICKS_MASK if memory[SAMPLES] else 0
             if elapsed_us - period_us > period_us >> 1:
                 memory[GAPS] += 1
-                elapsed_us = elapsed_us if elapsed_us < memory[_LONGEST_US] else memory[_LONGEST_US]
+                if elapsed_us > memory[_LONGEST_US]:
+                    origin = memory[_ORIGIN_TICKS] + elapsed_us - memory[_LONGEST_US]
+                    memory[_ORIGIN_TICKS] = origin & _TICKS_MASK
+                    elapsed_us = memory[_LONGEST_US]
+            elif not memory[SAMPLES]:
+                memory[_ORIGIN_TICKS] = ticks
             # With its jitter, a sample could fall just short of the model's tick, and a cue would
             # have to wait for the next.
             off_beat_us = memory[_OFF_BEAT_US] + elapsed_us + _JITTER_US - period_us
@@ -205,6 +211,10 @@ class Sampler:
             count += 1
         memory[_TAIL] = at
         return count
+
+    def clock_us(self, ago_us: int) -> int:
+        """The time of a moment ago, on the rows' clock. It wraps as `ticks_us` does."""
+        return (ticks_diff(ticks_us(), self.memory[_ORIGIN_TICKS]) - ago_us) & _TICKS_MASK
 
     def age_ms(self) -> int:
         """How long ago the row last taken was sampled."""

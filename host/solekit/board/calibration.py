@@ -9,6 +9,7 @@ import numpy as np
 from solekit.board.calibration_fit import POSES, Pose, fit_cells, poses_for
 from solekit.board.connection import Board
 from solekit.board.identity import installation_of
+from solekit.board.imu_checks import check_poses
 from solekit.board.pairs import Ports, connect_worn
 from solekit.board.profile import Profile
 from solekit.board.settings import (
@@ -80,12 +81,16 @@ def _take_poses(
 ) -> list[Readings]:
     """Both boards of a pair listen at the same time."""
     readings: list[Readings] = [{} for _ in boards]
+    imus = {}
     with ThreadPoolExecutor(len(boards)) as pool:
         for pose in POSES if len(boards) == 2 else poses_for(profiles[0]):
             take_pose(pose)
             heard = pool.map(lambda board: np.array(list(fresh_readings(board, _POSE_S))), boards)
             for own, levels in zip(readings, heard, strict=True):
                 own[pose] = levels
+            worn = (board for board, profile in zip(boards, profiles, strict=True) if profile.imu)
+            imus[pose] = [imu for board in worn for imu in board.status()["imus"]]
+    check_poses(imus)
     return readings
 
 

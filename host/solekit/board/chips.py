@@ -5,7 +5,7 @@ programming guide.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 SUPPLY_MV = 3300  # of every chip here, and so of the cells' dividers
@@ -28,6 +28,22 @@ class Chip:
     @property
     def is_esp32(self) -> bool:
         return self.name.startswith("esp32")
+
+    @property
+    def i2c_rule(self) -> str:
+        if self.is_esp32:
+            return f"the {self.name} has one I2C bus. Give both IMUs the same pins"
+        return (
+            "one bus has SDA on pin 0, 4, 8 and so on, and SCL on 1, 5, 9; the other has them on "
+            "2, 6, 10 and 3, 7, 11. Use each bus on one pair of pins"
+        )
+
+    def i2c_bus(self, sda: int, scl: int, all_pins: Sequence[tuple[int, int]]) -> int | None:
+        """The number of the bus for these pins, among `all_pins`, or None if there is none."""
+        if not self.is_esp32:
+            return sda >> 1 & 1 if sda % 2 == 0 and scl % 4 == sda % 4 + 1 else None
+        number = all_pins.index((sda, scl))
+        return None if number and self.name == "esp32c3" else number
 
 
 def _reasons(**pins_by_reason: Iterable[int]) -> dict[int, str]:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from solekit.board.identity import Identity, identify, installation_of
+from solekit.board.imu_checks import imu_problems
 from solekit.board.ports import Port, connect
 from solekit.board.selftest import SelfTest, run_self_test
 from solekit.board.settings import CellCalibration, read_settings
@@ -87,6 +88,7 @@ def doctor(
             f"It samples at {rate_hz:.0f} Hz, not {profile.rate_hz}, with {last['overruns']} "
             "overruns. Lower the profile's rate_hz or oversampling."
         )
+    problems += imu_problems(last.get("imus", []))
     if last.get("log_full"):
         problems.append("The log is full. Run `solekit download --erase`.")
     notes = [_LATCHED_TRIGGER] if profile.chip == "rp2350" and last.get("trigger") else []

@@ -43,6 +43,7 @@ class Parity:
     steps: int = 0
     mismatched_steps: int = 0
     max_error_deg: float = 0.0
+    imu_steps: int = 0  # with an angle from an IMU, which must be the same bits too
     cop_frames: int = 0
     mismatched_frames: int = 0
     max_error_mm: float = 0.0
@@ -59,6 +60,7 @@ class Parity:
             "steps": self.steps,
             "mismatched_steps": self.mismatched_steps,
             "max_error_deg": self.max_error_deg,
+            "imu_steps": self.imu_steps,
             "cop_frames": self.cop_frames,
             "mismatched_frames": self.mismatched_frames,
             "max_error_mm": self.max_error_mm,
@@ -74,6 +76,8 @@ class Parity:
                 f"  {self.steps:,} steps, {self.mismatched_steps:,} mismatched; "
                 f"angles within {self.max_error_deg:.4f} deg of the host's."
             )
+        if self.imu_steps:
+            lines.append(f"  {self.imu_steps:,} of them have an angle from the IMU too.")
         if self.cop_frames:
             lines.append(
                 f"  {self.cop_frames:,} frames, {self.mismatched_frames:,} mismatched; "
@@ -209,6 +213,7 @@ def _check_recording(
         on_board = replay_steps(board, recording, parity.manifest["models"][STRIKE_ROLE])
         steps, mismatched, error_deg = compare_steps(on_host, on_board)
         parity.steps += steps
+        parity.imu_steps += int(on_board.filter(["fsa_imu_deg"]).notna().to_numpy().sum())
         parity.mismatched_steps += mismatched
         parity.max_error_deg = max(parity.max_error_deg, error_deg)
 

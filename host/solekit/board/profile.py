@@ -45,6 +45,12 @@ class Pins(_Table):
     button: int | None = None  # to ground; held, it asks for a new baseline
 
 
+class ImuWires(_Table):
+    sda: int
+    scl: int
+    address_pin: Literal["low", "high"] = "low"  # AD0 on an MPU-6050, SDO or SA0 on an LSM6
+
+
 class _ProfileFile(_Table):
     chip: str
     layout: str = "two-zone"
@@ -54,6 +60,7 @@ class _ProfileFile(_Table):
     left: dict[str, Wire] = {}
     right: dict[str, Wire] = {}
     pins: Pins = Pins()
+    imu: dict[Side, ImuWires] = {}
 
     @field_validator("chip")
     @classmethod
@@ -96,7 +103,13 @@ class Profile(_ProfileFile):
             return self
         feet = {"left": {}, "right": {}, side: getattr(self, self.sides[0])}
         name = self.name.removesuffix(f"-{self.sides[0]}")
-        return self.model_copy(update={**feet, "name": f"{name}-{side}"})
+        imu = {side: self.imu[self.sides[0]]} if self.sides[0] in self.imu else {}
+        return self.model_copy(update={**feet, "imu": imu, "name": f"{name}-{side}"})
+
+    @property
+    def imu_buses(self) -> list[tuple[int, int]]:
+        """The SDA and SCL pins of each."""
+        return sorted({(wires.sda, wires.scl) for wires in self.imu.values()})
 
     def wiring(self) -> dict[str, Any]:
         """The profile as the firmware takes it."""
@@ -135,6 +148,16 @@ class Profile(_ProfileFile):
             "switched_pins": [pin for pin in (self.pins.motor, self.pins.led) if pin is not None],
             "sync_led_pin": self.pins.sync_led,
             "trigger_pin": self.pins.trigger,
+            "imus": [
+                {
+                    "side": SIDES.index(side),
+                    "bus": chip.i2c_bus(wires.sda, wires.scl, self.imu_buses),
+                    "sda": wires.sda,
+                    "scl": wires.scl,
+                    "address_pin_is_high": wires.address_pin == "high",
+                }
+                for side, wires in sorted(self.imu.items())
+            ],
             "button_pin": self.pins.button,
         }
 
@@ -142,6 +165,7 @@ class Profile(_ProfileFile):
     def _can_be_built(self) -> Self:
         _check_cells(self)
         _check_pins(self, CHIPS[self.chip])
+        _check_imus(self, CHIPS[self.chip])
         settle_us = self.multiplexer.settle_us if self.multiplexer else 0
         if len(self.cells) * settle_us * self.rate_hz > 250_000:
             raise ValueError("settling would take over a quarter of the time. Lower settle_us")
@@ -221,6 +245,7 @@ def _check_pins(profile: Profile, chip: Chip) -> None:
     uses += [(f"pins.{key}", pin) for key, pin in profile.pins if pin is not None]
     if profile.multiplexer:
         uses += [("multiplexer.select_pins", pin) for pin in profile.multiplexer.select_pins]
+    uses += [("imu", pin) for bus in profile.imu_buses for pin in bus]
 
     taken: dict[int, str] = {}
     for key, pin in uses:
@@ -228,6 +253,16 @@ def _check_pins(profile: Profile, chip: Chip) -> None:
         if problem:
             raise ValueError(f"{key}: pin {pin} {problem}")
         taken[pin] = key
+
+
+def _check_imus(profile: Profile, chip: Chip) -> None:
+    if spare := set(profile.imu) - set(profile.sides):
+        raise ValueError(f"imu.{spare.pop()} is for a foot without cells, which time its steps")
+    if len(set(profile.imu.values())) < len(profile.imu):
+        raise ValueError('both IMUs have the same pins and address. Give one address_pin = "high"')
+    buses = [chip.i2c_bus(*pins, profile.imu_buses) for pins in profile.imu_buses]
+    if None in buses or len(set(buses)) < len(buses):
+        raise ValueError(f"imu: {chip.i2c_rule}")
 
 
 def _unfit(chip: Chip, pin: int, analogue: bool) -> str | None:

@@ -220,6 +220,8 @@ def _bars(shares: Mapping[str, float]) -> str:
 
 
 def _diagnosis_text(found: "Diagnosis") -> str:
+    from solekit.board.imu_checks import describe_imu
+
     test, status = found.self_test, found.status
     clock = " (on this computer, not on a chip)" if found.board.virtual else ""
     predictions = ", ".join(f"{role} {time_us} us" for role, time_us in test.prediction_us.items())
@@ -234,6 +236,7 @@ def _diagnosis_text(found: "Diagnosis") -> str:
                 f"{cell.noise_counts:.1f} counts: {cell.fault or cell.doubt or 'ok'}"
                 for cell in found.cells
             ),
+            *(f"  {describe_imu(imu)}" for imu in status.get("imus", [])),
             f"Sampling at {found.rate_hz:.1f} Hz, with {status['gaps']} gaps and "
             f"{status['overruns']} overruns. {test.free_heap_bytes:,} bytes of memory free.",
             f"A sample takes {test.sample_us} us; a prediction: {predictions}{clock}.",

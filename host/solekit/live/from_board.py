@@ -26,6 +26,7 @@ from solekit_device import messages
 _STATUS_EVERY_S = 1.0
 _LONGEST_WITHOUT_STATUS_S = 10.0
 _RETRY_EVERY_S = 0.5
+_IMU_FOUND_WITHIN_MS = 1_000
 _LOW_LOG_MINUTES = 10
 _LOST = "The board does not answer. Check its cable: the view goes on when it is back."
 _END_AND_RUN = "End this view with Ctrl-C, as it holds the port, and run"
@@ -122,9 +123,11 @@ class BoardSource:
             if time.monotonic() > deadline:
                 raise board.frames.silence()
             if kind == messages.RUN_STEP:
-                (step,) = run_steps(payload, self._description["strike"]["period_us"]).to_dict(
-                    "records"
-                )
+                (step,) = run_steps(
+                    payload,
+                    self._description["strike"]["period_us"],
+                    self._description.get("log_version", 1),
+                ).to_dict("records")
                 self._monitor.step(step)
             elif kind == messages.FORCES:
                 self._show_forces(payload)
@@ -165,6 +168,11 @@ class BoardSource:
             f"Cut, shorted or saturated under the {side} foot: {', '.join(cells)}."
             for side, cells in faulty.items()
             if cells
+        ]
+        problems += [
+            f"The {SIDES[imu['side']]} IMU does not answer, so that foot's angles are by pressure."
+            for imu in status.get("imus", [])
+            if not imu["chip"] and status["time_ms"] > _IMU_FOUND_WITHIN_MS
         ]
         details = [
             f"{self._description['rate_hz']} Hz",

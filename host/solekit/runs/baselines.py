@@ -14,7 +14,9 @@ class FootBaseline(BaseModel):
     steps: int
     wanted_steps: int
     date: datetime.date
-    measured_by: str  # see `solekit_device.wearable.baseline.measured_by`
+    measured_by: str  # a model's hash, or "imu"
+    model: str | None = None  # the one that the board had
+    imu_above_model_deg: float | None = None  # for steps in which that model has to stand in
 
     def __str__(self) -> str:
         short = self.steps < self.wanted_steps

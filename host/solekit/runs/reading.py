@@ -18,7 +18,7 @@ from solekit.runs.baselines import FootBaseline
 from solekit.runs.logs import LOG_FILE, BoardLog, parse_log
 from solekit.strike import StrikeModel, predict_steps
 from solekit_device import records
-from solekit_device.wearable.baseline import measured_by
+from solekit_device.wearable.baseline import BY_IMU
 
 DEFAULT_PHASE = "run"
 
@@ -90,7 +90,7 @@ def logged_run(log: BoardLog) -> Run:
             f"The log {log.name} is cut or damaged. Its last {log.lost_bytes:,} bytes are left out."
         )
     number = _LOG_NUMBER.search(log.name)
-    sources = {side: measured_by(manifest, number) for number, side in enumerate(SIDES)}
+    sources = _measured_by(log.steps, manifest["models"]["strike"]["hash"])
     return Run(
         runner=session["runner"],
         phase=session["phase"],
@@ -111,6 +111,13 @@ def logged_run(log: BoardLog) -> Run:
             and SIDES.index(side) in manifest["wiring"]["sides"]
         },
     )
+
+
+def _measured_by(steps: pd.DataFrame, model_hash: str) -> dict[Side, str]:
+    """Each foot's IMU, if that gave most of its angles, or else the model."""
+    sources = steps.loc[steps["fsa_deg"].notna()].get("fsa_source", pd.Series())
+    by_imu = (sources == "imu").groupby(steps["side"]).mean()
+    return {side: BY_IMU if by_imu.get(side, 0) > 0.5 else model_hash for side in SIDES}
 
 
 def _with_faults(log: BoardLog) -> pd.DataFrame:

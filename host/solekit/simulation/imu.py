@@ -10,6 +10,7 @@ from solekit.recordings import Imu, InsoleRecording, Side
 from solekit_sim.imu import ShoeMotion, ShoeSensor
 
 LATEST_INSOLE_S = 0.01
+_STANDING_N = 350  # on each foot
 
 
 def read_shoe_motion(path: str | Path, side: Side, contacts_s: np.ndarray) -> ShoeMotion:
@@ -31,12 +32,24 @@ def with_imu(
     rate_hz: float = 100.0,
     sensor: ShoeSensor | None = None,
     insole_late_s: float | None = None,
+    standing_s: float = 0.0,
 ) -> InsoleRecording:
-    """The recording with an IMU on each shoe. What is not given is drawn anew for each foot."""
-    imu = {}
+    """The recording with an IMU on each shoe. What is not given is drawn anew for each foot.
+
+    With `standing_s`, the runner first stands still for so long, before time 0.
+    """
+    imu, feet = {}, dict(recording.feet)
     for side, motion in motions.items():
         late_s = random.uniform(0, LATEST_INSOLE_S) if insole_late_s is None else insole_late_s
         time_s = np.arange(motion.time_s[0], motion.time_s[-1] - late_s, 1 / rate_hz)
-        readings = (sensor or ShoeSensor.draw(random)).read(motion, time_s + late_s, random)
-        imu[side] = Imu(time_s, *readings)
-    return replace(recording, imu=imu, origin="simulated")
+        worn, foot = sensor or ShoeSensor.draw(random), feet[side]
+        moving = worn.read(motion, time_s + late_s, random)
+        before_s = np.arange(-round(standing_s * rate_hz), 0) / rate_hz
+        readings = zip(worn.read_still(len(before_s), 0, random), moving, strict=True)
+        imu[side] = Imu(np.append(before_s, time_s), *map(np.vstack, readings))
+
+        before_s = np.arange(-round(standing_s * recording.rate_hz), 0) / recording.rate_hz
+        cells = len(foot.layout.cells)
+        force_n = np.vstack([np.full((len(before_s), cells), _STANDING_N / cells), foot.force_n])
+        feet[side] = replace(foot, time_s=np.append(before_s, foot.time_s), force_n=force_n)
+    return replace(recording, feet=feet, imu=imu, origin="simulated")

@@ -11,10 +11,27 @@ import numpy as np
 
 from solekit_sim.board import VirtualBoardError
 
-TimingFault = Literal["garbage_collection", "long_pause", "flash_stall", "timer_exception"]
-"""A pause of the program for 286 or 900 ms; of the whole chip for 80 ms; or a dead timer."""
+TimingFault = Literal[
+    "garbage_collection", "long_pause", "flash_stall", "timer_exception", "stuck_bus"
+]
+"""A pause of the program for 286 or 900 ms; of the whole chip for 80 ms; a dead timer; or an
+IMU that holds its bus until it is clocked on."""
+
+ImuChip = Literal["MPU-6050", "LSM6DS3", "LSM6DSOX"]
 
 _DIRECT = 16
+
+
+@dataclass(frozen=True)
+class ImuWires:
+    chip: ImuChip
+    sda: int
+    scl: int
+    address_pin_is_high: bool
+
+    @property
+    def address(self) -> int:
+        return (0x68 if self.chip == "MPU-6050" else 0x6A) + self.address_pin_is_high
 
 
 @dataclass(frozen=True)
@@ -22,6 +39,7 @@ class Circuit:
     lines: Sequence[tuple[int, int | None]]  # each cell's ADC pin, and its multiplexer channel
     select_pins: Sequence[int] = ()
     trigger_pin: int | None = None
+    imus: Sequence[ImuWires] = ()
 
 
 @dataclass(frozen=True)
@@ -74,6 +92,7 @@ class Stage:
     ) -> Scene:
         """Queue `levels`, frames x lines on a scale of 16 bits, for when a timer is running.
 
+        Six columns follow for each IMU, with what it reads as the frame ends: see `virtual_i2c`.
         `speed` is a multiple of real time, or 0 for as fast as it goes. An upset strikes when the
         program first wakes in the scene. After the last scene, its last frame stays on the pins.
         """
@@ -86,6 +105,10 @@ class Stage:
             "select_pins": list(circuit.select_pins),
             "trigger_pin": circuit.trigger_pin,
             "upset": upset,
+            "imus": [
+                {**vars(imu), "address": imu.address, "column": 1 + len(circuit.lines) + 6 * at}
+                for at, imu in enumerate(circuit.imus)
+            ],
         }
         rows = np.column_stack([np.zeros(len(levels)) if trigger is None else trigger, levels])
         self._scenes += 1

@@ -44,7 +44,7 @@ def test_a_version_1_log_opens_whole():
     log = parse_log(
         LOG + record(3, struct.pack("<IHBB", 1500, 10, 0, 1)) + record(4, samples), "log"
     )
-    assert log.steps.iloc[0].to_dict() == {
+    assert log.steps.iloc[0].dropna().to_dict() == {
         "runner": "R1",
         "phase": "before",
         "date": "2027-01-02",
@@ -58,6 +58,7 @@ def test_a_version_1_log_opens_whole():
         "fsa_high_deg": 16.5,
         "novelty": 0.5,
         "unfamiliar": False,
+        "fsa_source": "pressure",
         "band_low_deg": 0,
         "band_high_deg": 8,
         "verdict": "above",
@@ -83,4 +84,4 @@ def test_what_is_no_log_or_a_later_one_is_refused():
     with pytest.raises(SolekitError, match="not a solekit log"):
         parse_log(b"time_s,left_heel_n\n", "log")
     with pytest.raises(SolekitError, match="later solekit"):
-        parse_log(record(1, json.dumps(HEADER | {"version": 2}).encode()), "log")
+        parse_log(record(1, json.dumps(HEADER | {"version": 3}).encode()), "log")

@@ -27,6 +27,7 @@ class ScriptedBoard:
             "sides": [0, 1],
             "rate_hz": 100,
             "virtual": True,
+            "log_version": records.VERSION,
             "strike": {"hash": "abc123", "period_us": PERIOD_US, "caveat": "Unvalidated: a trial."},
             "layout": built_in_layout("two-zone").to_json(),
         }

@@ -27,7 +27,7 @@ def step_row(number, fsa_deg, *, band=NO_BAND, cued=False, novelty=0.5, quality=
     else:
         verdict = records.IN_BAND
     timing = (100 + 40 * number, (22, 18)[side], 0)
-    judged = (quality, verdict, cue * cued, fsa_deg, 3.0, novelty, *band)
+    judged = (quality, verdict, cue * cued, 0, 0, fsa_deg, 3.0, 3.0, novelty, *NO_BAND, *band)
     return struct.pack(records.STEP_FORMAT, *timing, side, *judged)
 
 
@@ -40,7 +40,7 @@ def write_log(parent, rows, *, phase="run", runner="R01", number=1, feedback=Tru
     strike = {"period_us": PERIOD_US, "hash": "abc123", "caveat": manifest.pop("caveat", None)}
     session = {"runner": runner, "phase": phase, "date": "2026-05-01", "feedback": feedback}
     header = {
-        "version": 1,
+        "version": records.VERSION,
         "manifest": {"virtual": False, "models": {"strike": strike}, **manifest},
         "settings": {"session": session},
     }

@@ -6,6 +6,10 @@ import world
 from machine import soft_reset  # noqa: F401 - the Unix port's own serves
 from virtual_time import clock, ticks_add, ticks_diff, ticks_us
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
 VIRTUAL_CHIP = sys.argv[2]
 _ESP32 = VIRTUAL_CHIP.startswith("esp32")
 _SETTLING_US = 5  # until then, a multiplexer's output still shows the channel before
@@ -35,6 +39,11 @@ class _Multiplexer:
 _multiplexer = _Multiplexer()
 
 
+def I2C(*arguments: "Any", **options: "Any") -> object:  # noqa: N802 - a class, on a board
+    """Loaded only when it is wanted, as it takes up the board's heap."""
+    return world.import_hardware("virtual_i2c").I2C(*arguments, **options)
+
+
 def reset() -> None:
     world.cut_power()
 
@@ -45,7 +54,7 @@ def idle() -> None:
 
 
 class Pin:
-    IN, OUT, PULL_UP, PULL_DOWN = range(4)
+    IN, OUT, PULL_UP, PULL_DOWN, OPEN_DRAIN = range(5)
 
     def __init__(self, number: int, mode: int = IN, pull: int = -1, value: int = 0) -> None:
         self.number = number
@@ -53,8 +62,13 @@ class Pin:
 
     def __call__(self, level: "int | None" = None) -> "int | None":
         if level is None:
+            if world.stuck_clocks.get(self.number):
+                return 0
             triggered = self.number == world.about["trigger_pin"]
             return world.row[0] if triggered else _levels[self.number]
+        for imu in world.about["imus"]:
+            if self.number == imu["scl"] and level and world.stuck_clocks.get(imu["sda"]):
+                world.stuck_clocks[imu["sda"]] -= 1
         if self.number in world.about["select_pins"]:
             _multiplexer.before_switching()
         elif _levels[self.number] != level and not clock.in_interrupt:

@@ -37,6 +37,7 @@ class Clock:
         self.ms = _LARGEST - 3_000
         self.timer: Any = None  # has `period_us`, `hard` and `callback`
         self.until_timer_us = self.into_frame_us = 0
+        self.on_time: Any = None  # hears of each stretch of time, within one frame
         self.in_interrupt = False
         self.busy_us = 0  # spent waiting inside the interrupt
         self._within_ms_us = 0
@@ -71,6 +72,8 @@ class Clock:
             duration_us -= step_us
             self.until_timer_us -= step_us
             self.into_frame_us += step_us
+            if self.on_time:
+                self.on_time(step_us)
             if step_us == until_frame_us:
                 self.into_frame_us = 0
                 world.next_frame()
@@ -92,6 +95,8 @@ class Clock:
             self.advance(900_000, hard=True, soft=False)
         elif upset == "flash_stall":
             self.advance(80_000, hard=False, soft=False)
+        elif upset == "stuck_bus":
+            world.stuck_clocks.update({imu["sda"]: 7 for imu in world.about["imus"]})
         elif upset == "timer_exception":
             self.timer.callback = _stopped
 

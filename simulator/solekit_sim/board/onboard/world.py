@@ -1,7 +1,8 @@
 """What lies outside the chip: the voltages on its pins, played from the host's scenes.
 
 A scene is a file `scene-N`: a line of JSON, then rows of uint16 (the trigger, then each analogue
-line). When it is over it is removed, and its last row stays on the pins, and in `held`.
+line, then six for each IMU). When it is over it is removed, and its last row stays on the pins,
+and in `held`.
 """
 
 import json
@@ -19,7 +20,9 @@ if TYPE_CHECKING:
 folder: "Any" = vfs.VfsPosix(sys.argv[1])  # pyright: ignore[reportAttributeAccessIssue]
 
 row = array("H", [0])
-about = {"period_us": 10_000, "speed": 1, "select_pins": [], "trigger_pin": None}
+about = {"period_us": 10_000, "speed": 1, "select_pins": [], "trigger_pin": None, "imus": []}
+row_before = row
+stuck_clocks = {}  # by SDA pin: the pulses on SCL that it will take to free a stuck bus
 lines = {}  # index into `row`, by 32 * pin + channel; channel 16 is a direct wire
 _scene = None
 _scene_name = ""
@@ -29,6 +32,8 @@ _frame = 0
 def next_frame() -> None:
     global _frame, _scene
     _frame += 1
+    if about["imus"]:
+        row_before[:] = row
     if _scene and _scene.readinto(row):
         return
     if _scene:
@@ -38,6 +43,17 @@ def next_frame() -> None:
             file.write(json.dumps(about).encode() + b"\n" + bytes(row))
         folder.remove("/" + _scene_name)
     _open_next_scene()
+
+
+def import_hardware(name: str) -> "Any":
+    """A module from this folder, which the board's own file system has long since hidden."""
+    if name not in sys.modules:
+        vfs.mount(vfs.VfsPosix(__file__.rpartition("/")[0]), "/.hardware")  # pyright: ignore[reportAttributeAccessIssue]
+        sys.path.append("/.hardware")
+        __import__(name)
+        sys.path.pop()
+        vfs.umount("/.hardware")
+    return sys.modules[name]
 
 
 def is_playing() -> bool:
@@ -67,11 +83,13 @@ def _open_next_scene() -> None:
 
 
 def _open(name: str) -> "Any":
-    global row, lines
+    global row, row_before, lines
     file = folder.open("/" + name, "rb")
-    about.update(json.loads(file.readline()))
+    about.update({"imus": []} | json.loads(file.readline()))
     lines = {32 * pin + channel: 1 + at for at, (pin, channel) in enumerate(about["lines"])}
-    row = array("H", [0] * (1 + len(lines)))
+    columns = 1 + len(lines) + 6 * len(about["imus"])
+    if len(row) != columns:
+        row, row_before = array("H", [0] * columns), array("H", [32_768] * columns)
     return file
 
 

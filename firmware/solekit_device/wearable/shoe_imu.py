@@ -1,0 +1,106 @@
+"""One shoe's IMU on its bus: finding it, reading it, and doing without it while it fails."""
+
+from time import sleep_us, ticks_add, ticks_diff, ticks_ms
+
+from machine import I2C, Pin
+
+from solekit_device.imu.chips import MOST_SAMPLES, Chip, find_chip
+from solekit_device.imu.clock import SampleClock
+from solekit_device.imu.history import FORCE, ONE_G, ROW_WORDS
+from solekit_device.imu.meter import ImuMeter
+from solekit_device.viper import TYPE_CHECKING, const, words
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from solekit_device.installation import Json
+    from solekit_device.wearable.sampler import Sampler
+
+_BUS_HZ = const(400_000)
+_BUS_TIMEOUT_US = const(20_000)  # for a whole read
+_SILENT_MS = const(500)  # a chip that has lost power for a moment comes back asleep
+_RETRY_MS = const(2_000)
+_STATUS_TICKS = const(25)
+
+
+class ShoeImu:
+    """`chip` is None while there is none that works. `on_change` hears the side, and whether."""
+
+    def __init__(self, wires: "Json", sampler: "Sampler", period_us: int) -> None:
+        self.side = wires["side"]
+        self.meter = ImuMeter(self.side, period_us)
+        self.meter.catch_up = self.read
+        self.chip: Chip | None = None
+        self.on_change: Callable[[int, bool], object] = lambda side, works: None
+        self.failures = 0
+        self._wires, self._sampler = wires, sampler
+        self._rows, self._clock = words(ROW_WORDS * MOST_SAMPLES), SampleClock()
+        self._due_ms = ticks_ms()  # to look for it again, or to give it up as silent
+
+    def read(self) -> None:
+        """Move what the chip has queued into the meter's history."""
+        if not (chip := self.chip):
+            return
+        try:
+            waiting = chip.waiting()
+            now_us = self._sampler.clock_us(chip.delay_us)
+            if waiting < 0:
+                chip.start()
+            while waiting > 0:
+                count = min(waiting, MOST_SAMPLES)
+                waiting -= count
+                chip.read(self._rows, count)
+                self._clock.spread(self._rows, count, waiting, now_us)
+                self.meter.history.feed(self._rows, count)
+                self._due_ms = ticks_add(ticks_ms(), _SILENT_MS)
+        except OSError:
+            self._give_up()
+
+    def do_chores(self) -> None:
+        if ticks_diff(ticks_ms(), self._due_ms) < 0:
+            return
+        if self.chip:
+            self._give_up()
+            return
+        try:
+            self.chip = find_chip(self._freed_bus(), self._wires["address_pin_is_high"])
+        except OSError:
+            self.chip = None
+        self._due_ms = ticks_add(ticks_ms(), _SILENT_MS if self.chip else _RETRY_MS)
+        if self.chip:
+            self._clock.expect(self.chip.period_us)
+            self.on_change(self.side, True)
+
+    def restart(self) -> None:
+        """After a pause in which nothing was read, its silence means nothing."""
+        self._due_ms = ticks_add(ticks_ms(), _SILENT_MS if self.chip else 0)
+
+    def status(self) -> "Json":
+        history, force, chip = self.meter.history, words(3), self.chip
+        first = history.newest_tick() - _STATUS_TICKS
+        is_fresh = chip and not history.flaws(first, first + _STATUS_TICKS)
+        history.sum(force, FORCE, first, first + _STATUS_TICKS)
+        return {
+            "side": self.side,
+            "chip": chip.name if chip else None,
+            "rate_hz": 256e6 / self._clock.period_q8 if chip else None,
+            "acc_g": [total / (ONE_G * _STATUS_TICKS) for total in force] if is_fresh else None,
+            "failures": self.failures,
+        }
+
+    def _give_up(self) -> None:
+        self.chip, self._due_ms = None, ticks_ms()
+        self.failures += 1
+        self.on_change(self.side, False)
+
+    def _freed_bus(self) -> I2C:
+        """A chip that was cut off in the middle of a byte holds SDA low until it is clocked on."""
+        wires = self._wires
+        sda, scl = (
+            Pin(wires["sda"], Pin.IN, Pin.PULL_UP),
+            Pin(wires["scl"], Pin.OPEN_DRAIN, value=1),
+        )
+        for edge in range(0 if sda() else 18):
+            scl(edge & 1)
+            sleep_us(5)
+        return I2C(wires["bus"], sda=sda, scl=scl, freq=_BUS_HZ, timeout=_BUS_TIMEOUT_US)
