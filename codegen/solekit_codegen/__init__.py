@@ -1,4 +1,4 @@
-"""A fitted regressor in, code for a microcontroller out."""
+"""A fitted regressor or classifier in, code for a microcontroller out."""
 
 from solekit_codegen.backends import BACKENDS
 from solekit_codegen.compiler import Report, build_module, export, tuned_size_bytes

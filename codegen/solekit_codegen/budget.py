@@ -10,6 +10,7 @@ from solekit_codegen.description import Model
 from solekit_codegen.errors import CodegenError
 
 DEFAULT_SHARE_OF_SD = 0.005
+DEFAULT_PROBABILITY_ERROR = 0.005
 MAX_MEASURED_ROWS = 20_000
 
 
@@ -39,7 +40,7 @@ class Budget:
 
 
 def make_budget(model: Model, inputs: ArrayLike, max_error: ArrayLike | None) -> Budget:
-    rows = _checked_rows(inputs, model.n_inputs)
+    rows = _checked_rows(inputs, model)
     rows = rows[_spread(rows, MAX_MEASURED_ROWS)]
     expected = model.predict(rows)
     largest = np.abs(expected).max(axis=0)
@@ -47,6 +48,8 @@ def make_budget(model: Model, inputs: ArrayLike, max_error: ArrayLike | None) ->
         raise CodegenError("The model's outputs are too large for a float32. Scale its target.")
     if max_error is not None:
         return Budget(rows, expected, _checked_max_error(max_error, model.n_outputs))
+    if model.classes:
+        return Budget(rows, expected, np.full(model.n_outputs, DEFAULT_PROBABILITY_ERROR))
     # An output that hardly varies is held to what a float32 can show.
     resolution = 4 * np.spacing(largest.astype(np.float32)).astype(float)
     return Budget(
@@ -54,21 +57,22 @@ def make_budget(model: Model, inputs: ArrayLike, max_error: ArrayLike | None) ->
     )
 
 
-def _checked_rows(inputs: ArrayLike, n_inputs: int) -> np.ndarray:
-    try:
-        with np.errstate(over="ignore"):
-            rows = np.asarray(inputs, np.float32).astype(float)
-    except (TypeError, ValueError):
-        raise CodegenError("The inputs must be a dense table of numbers, a row a case.") from None
-    if rows.ndim != 2 or rows.shape[1] != n_inputs or len(rows) < 2:
+def _checked_rows(inputs: ArrayLike, model: Model) -> np.ndarray:
+    rows = np.asarray(inputs, np.float32).astype(float)
+    if rows.ndim != 2 or rows.shape[1] != model.n_inputs or len(rows) < 2:
         raise CodegenError(
-            f"The inputs have shape {rows.shape}. Give two or more rows of {n_inputs} values."
+            f"The inputs have shape {rows.shape}. Give two or more rows of {model.n_inputs} values."
         )
-    if (bad := np.argwhere(~np.isfinite(rows))).size:
-        raise CodegenError(
-            f"Row {bad[0, 0]}, column {bad[0, 1]} of the inputs is NaN, infinite or too large for "
-            "a float32. Leave such rows out."
-        )
+    if (bad := np.argwhere(~np.isfinite(model.picked(rows)))).size:
+        row, column = bad[0]
+        column = model.selection.source[column] if model.selection else column
+        problem = "is infinite or too large for a float32. Leave such rows out"
+        if np.isfinite(rows[row, column]) or np.isnan(rows[row, column]):
+            problem = (
+                "is missing, which this model does not take. Leave such rows out, or start its "
+                "pipeline with a SimpleImputer"
+            )
+        raise CodegenError(f"Row {row}, column {column} of the inputs {problem}.")
     return rows
 
 
@@ -86,4 +90,7 @@ def _checked_max_error(max_error: ArrayLike, n_outputs: int) -> np.ndarray:
 def _spread(rows: np.ndarray, count: int) -> np.ndarray:
     """The numbers of about `count` evenly spaced rows, and of each input's extremes."""
     even = np.linspace(0, len(rows) - 1, min(count, len(rows))).round().astype(int)
-    return np.unique(np.concatenate([even, rows.argmin(axis=0), rows.argmax(axis=0)]))
+    missing = np.isnan(rows)
+    lowest = np.where(missing, np.inf, rows).argmin(axis=0)
+    highest = np.where(missing, -np.inf, rows).argmax(axis=0)
+    return np.unique(np.concatenate([even, lowest, highest]))

@@ -7,17 +7,18 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from solekit_codegen.backends import generate
 from solekit_codegen.backends.source import Source
 from solekit_codegen.budget import Budget, make_budget
 from solekit_codegen.costs import Cost, estimated_flash_bytes, linked_cost, module_cost, python_cost
-from solekit_codegen.description import Model
+from solekit_codegen.description import Label, Model
 from solekit_codegen.errors import CodegenError
+from solekit_codegen.files import refuse_to_replace_others, write_files
 from solekit_codegen.integer.widths import narrowest_chains, quantise
 from solekit_codegen.readers import describe
+from solekit_codegen.rows import read_on
 from solekit_codegen.toolchain.targets import ARCHITECTURES, TARGETS, look_up
 
 MAX_BYTECODE_BYTES = 256_000  # more than a Pico's heap; beyond it, mpy-cross takes minutes
@@ -36,6 +37,7 @@ class Report:
     max_error: float  # the largest of `errors`
     errors: tuple[float, ...]  # the largest in each output, on the rows given
     budget: tuple[float, ...]  # what each was allowed to be
+    classes: tuple[Label, ...] = ()  # a classifier's labels, in the order of its outputs
 
 
 def export(
@@ -49,17 +51,21 @@ def export(
     max_error: ArrayLike | None = None,
     max_bytes: int | None = None,
     emulate: bool = True,
+    force: bool = False,
 ) -> Report:
-    """Write a fitted regressor, or a `Model`, as `name.c` and `name.h`, or as `name.py`.
+    """Write a fitted estimator, or a `Model`, as `name.c` and `name.h`, or as `name.py`.
 
     `inputs` are typical rows, from which ranges and the error are measured. `max_error` is in the
     outputs' units, one number or one for each; by default, 0.5% of each output's standard
-    deviation. If the code would be over that, or over `max_bytes`, nothing is written.
+    deviation, or 0.005 in a classifier's probabilities. If the code would be over that, or over
+    `max_bytes`, nothing is written. Only `force` replaces a file that solekit did not generate.
     """
     processor = look_up(target, TARGETS, "target")
     _check_name(name)
     model, budget = _read(estimator, inputs, max_error)
     source = generate(model, budget, backend, processor, name=name, for_cpython_too=True)
+    if not force:
+        refuse_to_replace_others(source.named(name), Path(directory))
     if ".py" in source.files:
         cost = python_cost(source, processor)
     else:
@@ -69,8 +75,8 @@ def export(
             f"With the {backend} back end the model takes {cost.flash_bytes:,} bytes, and "
             f"{max_bytes:,} are allowed. {_what_would_fit(model, budget, backend, cost, max_bytes)}"
         )
-    _write(source.named(name), Path(directory))
-    return _report(backend, target, cost, source, budget)
+    write_files(source.named(name), Path(directory))
+    return _report(backend, target, cost, source, budget, model)
 
 
 def build_module(
@@ -81,7 +87,10 @@ def build_module(
     *,
     max_error: ArrayLike | None = None,
 ) -> tuple[bytes, Report]:
-    """A `.mpy` file that stock MicroPython imports under any name, and that has `predict(x, y)`."""
+    """A `.mpy` file that stock MicroPython imports under any name, and that has `predict(x, y)`.
+
+    A classifier's has `classify(x)` and `CLASSES` too.
+    """
     from solekit_codegen.toolchain.mpy import native_module, python_module
 
     processor = look_up(architecture, ARCHITECTURES, "architecture")
@@ -92,7 +101,7 @@ def build_module(
     model, budget = _read(estimator, inputs, max_error)
     source = generate(model, budget, backend, processor)
     if ".c" in source.files:
-        module = native_module(source.named("model"), processor)
+        module = native_module(source.named("model"), processor, _labels(model))
     else:
         size = python_cost(source, processor).flash_bytes if backend == "m2cgen-python" else 0
         if size > MAX_BYTECODE_BYTES:
@@ -101,7 +110,7 @@ def build_module(
                 f"have {MAX_BYTECODE_BYTES:,}. Use the c or python back end."
             )
         module = python_module(source.files[".py"], processor)
-    return module, _report(backend, architecture, module_cost(len(module), source), source, budget)
+    return module, _report(backend, architecture, module_cost(len(module), source), source, budget, model)
 
 
 def tuned_size_bytes(
@@ -112,20 +121,15 @@ def tuned_size_bytes(
     Without `inputs` no error is measured, and 16-bit words are taken to be enough.
     """
     if inputs is None:
-        return estimated_flash_bytes(narrowest_chains(describe(estimator)))
-    return estimated_flash_bytes(quantise(*_read(estimator, inputs, max_error))[0].chains)
+        model = describe(estimator)
+        return estimated_flash_bytes(model, narrowest_chains(model))
+    program, _ = quantise(*_read(estimator, inputs, max_error))
+    return estimated_flash_bytes(program.model, program.chains)
 
 
 def _read(estimator: Any, inputs: ArrayLike, max_error: ArrayLike | None) -> tuple[Model, Budget]:
-    fitted_on, given = (
-        getattr(estimator, "feature_names_in_", None),
-        getattr(inputs, "columns", None),
-    )
-    if fitted_on is not None and given is not None and list(fitted_on) != list(given):
-        raise CodegenError(f"Give the inputs' columns as they were fitted: {', '.join(fitted_on)}.")
-    types = getattr(inputs, "dtypes", [getattr(inputs, "dtype", float)])
-    model = describe(estimator, float32_inputs=all(each == np.float32 for each in types))
-    return model, make_budget(model, inputs, max_error)
+    model, rows = read_on(estimator, inputs)
+    return model, make_budget(model, rows, max_error)
 
 
 def _what_would_fit(model: Model, budget: Budget, backend: str, cost: Cost, max_bytes: int) -> str:
@@ -145,22 +149,11 @@ def _check_name(name: str) -> None:
         raise CodegenError(f"The name {name!r} is taken in C or Python. Choose another.")
 
 
-def _write(files: dict[str, str], directory: Path) -> None:
-    """Write every file in full before any takes its place."""
-    # Not in a TemporaryDirectory: on Windows, its files would stay private to this user.
-    staged = {name: directory / f".{name}.new" for name in files}
-    try:
-        directory.mkdir(parents=True, exist_ok=True)
-        for name, text in files.items():
-            staged[name].write_text(text, encoding="utf-8", newline="\n")
-        for name in files:
-            staged[name].replace(directory / name)
-    except OSError as error:
-        for path in filter(Path.exists, staged.values()):
-            path.unlink()
-        raise CodegenError(f"Cannot write to {directory}: {error.strerror}.") from None
-
-
-def _report(backend: str, target: str, cost: Cost, source: Source, budget: Budget) -> Report:
+def _report(backend: str, target: str, cost: Cost, source: Source, budget: Budget, model: Model) -> Report:
     errors = tuple(source.errors.tolist())
-    return Report(backend, target, *cost, max(errors), errors, tuple(budget.allowed.tolist()))
+    allowed = tuple(budget.allowed.tolist())
+    return Report(backend, target, *cost, max(errors), errors, allowed, _labels(model))
+
+
+def _labels(model: Model) -> tuple[Label, ...]:
+    return model.classes.labels if model.classes else ()

@@ -8,16 +8,19 @@ import numpy as np
 
 from solekit_codegen.backends.source import Source
 from solekit_codegen.budget import Budget
+from solekit_codegen.description import Model
+from solekit_codegen.integer.selection import table_of_picks
 from solekit_codegen.integer.stage import Chain
 from solekit_codegen.toolchain.targets import TARGETS, Processor
 
+_TABLE_LINE = r'(?m)^    b".*\n'
 _EMULATED_ROWS = 32
 _EMULATED_INSTRUCTIONS = 1_000_000  # fewer rows are run where these would take more
 _CALL_STACK_BYTES = 160  # saved registers and the like, where the stack is not measured
 _MODULE_BYTES = {".c": 256, ".py": 1536}  # a loaded module's own objects, on a 32-bit board
 
 # Viper's machine code is larger than a C compiler's. These bound it on every board.
-_FIXED_CODE_BYTES = 1100
+_FIXED_CODE_BYTES = 1120
 _STAGE_CODE_BYTES = {
     "inputs": 550,
     "units": 750,
@@ -27,6 +30,9 @@ _STAGE_CODE_BYTES = {
 }
 _VALUE_CODE_BYTES = 55  # for each input of a layer, up to the 32 that are unrolled
 _OUTPUT_CODE_BYTES = 600
+_SCORE_CODE_BYTES = 230  # a classifier makes all of its floats in one loop
+_SELECTION_CODE_BYTES = 550
+_LINK_CODE_BYTES = {"softmax": 1650, "shares": 1500}
 
 
 class Cost(NamedTuple):
@@ -49,8 +55,8 @@ def python_cost(source: Source, processor: Processor) -> Cost:
     from solekit_codegen.toolchain.mpy import python_module
 
     text = source.files[".py"]
-    table_bytes = text.count("\\x")
-    parts = re.split(r"(?m)^(?=def _part)", re.sub(r'(?m)^    b".*\n', "", text))
+    table_bytes = sum(line.count("\\x") for line in re.findall(_TABLE_LINE, text))
+    parts = re.split(r"(?m)^(?=def _part)", re.sub(_TABLE_LINE, "", text))
     return module_cost(table_bytes + sum(len(python_module(p, processor)) for p in parts), source)
 
 
@@ -77,11 +83,15 @@ def linked_cost(
     return Cost(len(image.code), run.stack_bytes, round(run.instructions))
 
 
-def estimated_flash_bytes(chains: Iterable[Chain]) -> int:
+def estimated_flash_bytes(model: Model, chains: Iterable[Chain]) -> int:
     """A little more than the `c` or the `python` back end takes."""
     size = _FIXED_CODE_BYTES
+    if model.selection:
+        size += _SELECTION_CODE_BYTES + table_of_picks(model.selection).nbytes
+    if model.classes:
+        size += _LINK_CODE_BYTES[model.classes.link] + len(repr(model.classes.labels).encode())
     for chain in chains:
-        size += _OUTPUT_CODE_BYTES * chain.bias.size
+        size += (_SCORE_CODE_BYTES if model.classes else _OUTPUT_CODE_BYTES) * chain.bias.size
         for stage in chain.stages:
             size += _STAGE_CODE_BYTES[stage.template] + sum(t.nbytes for t in stage.tables.values())
         size += _VALUE_CODE_BYTES * sum(min(stage.n_outputs, 32) for stage in chain.stages[:-1])

@@ -1,7 +1,7 @@
 """A model as a JSON structure and named arrays, and back, without loss.
 
 Users keep these files for good. So a kind's name and fields never change, and a field added later
-has a default that gives the old meaning.
+is None for the old meaning, and is then left out, so that older models keep their hashes.
 """
 
 from collections.abc import Mapping
@@ -12,11 +12,13 @@ import numpy as np
 
 from solekit_codegen.description import (
     Affine,
+    Classes,
     Gated,
     KernelExpansion,
     Layer,
     Model,
     Network,
+    Selection,
     TreeEnsemble,
 )
 from solekit_codegen.errors import CodegenError
@@ -29,6 +31,8 @@ _KINDS = {
     "kernel_expansion": KernelExpansion,
     "tree_ensemble": TreeEnsemble,
     "gated": Gated,
+    "selection": Selection,
+    "classes": Classes,
 }
 _KIND_NAMES = {kind: name for name, kind in _KINDS.items()}
 
@@ -48,7 +52,7 @@ def to_stored(model: Model, *, prefix: str = "model") -> tuple[dict, dict[str, n
             return [store(each, f"{path}.{index}") for index, each in enumerate(value)]
         if type(value) not in _KIND_NAMES:
             return value
-        names = [field.name for field in fields(value)]
+        names = [field.name for field in fields(value) if getattr(value, field.name) is not None]
         parts = {name: store(getattr(value, name), f"{path}.{name}") for name in names}
         return {"kind": _KIND_NAMES[type(value)], **parts}
 

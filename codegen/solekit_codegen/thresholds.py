@@ -23,30 +23,29 @@ def _floats(keys: np.ndarray) -> np.ndarray:
     return np.where(keys & _SIGN, keys ^ _SIGN, ~keys).view(np.float32)
 
 
-def with_raw_thresholds(
-    trees: TreeEnsemble, scale: Callable[[np.ndarray], np.ndarray]
-) -> TreeEnsemble:
-    """Trees that branch on x as `trees` do on `scale(x)`.
+def raw_thresholds(
+    column: np.ndarray,
+    wanted: np.ndarray,
+    scale: Callable[[np.ndarray], np.ndarray],
+    n_columns: int,
+) -> np.ndarray:
+    """For each split, the largest float32 in its `column` that `scale` keeps at most `wanted`.
 
     `scale` maps float32 rows, each column by a rising function of its own. Its rounding decides
     branches too, so each threshold is found by bisection, not by inverting it.
     """
-    splits = np.flatnonzero(trees.feature != LEAF)
-    splits = splits[np.argsort(trees.feature[splits], kind="stable")]
-    column = trees.feature[splits]
-    row = np.arange(splits.size) - np.searchsorted(column, column)
-    trial = np.zeros((row.max(initial=0) + 1, trees.n_inputs), np.float32)
-    low, high = (np.full(splits.size, ordered_keys(end), np.int64) for end in (-_LARGEST, _LARGEST))
-    wanted = trees.threshold[splits]
+    order = np.argsort(column, kind="stable")
+    column, wanted = column[order], wanted[order]
+    row = np.arange(column.size) - np.searchsorted(column, column)
+    trial = np.zeros((row.max(initial=0) + 1, n_columns), np.float32)
+    low, high = (np.full(column.size, ordered_keys(end), np.int64) for end in (-_LARGEST, _LARGEST))
     with np.errstate(over="ignore"):
         while (low < high).any():
             middle = (low + high + 1) >> 1
             trial[row, column] = _floats(middle)
-            goes_left = scale(trial)[row, column].astype(np.float32) <= wanted
+            goes_left = scale(trial)[row, column] <= wanted
             low, high = np.where(goes_left, middle, low), np.where(goes_left, high, middle - 1)
-    threshold = trees.threshold.copy()
-    threshold[splits] = _floats(low)
-    return replace(trees, threshold=threshold)
+    return _floats(low)[np.argsort(order)]
 
 
 def without_input_map(trees: TreeEnsemble, input_map: Affine) -> TreeEnsemble | None:
@@ -57,6 +56,13 @@ def without_input_map(trees: TreeEnsemble, input_map: Affine) -> TreeEnsemble | 
     if not ((np.count_nonzero(weights, axis=0) == 1) & (gain > 0))[tested].all():
         return None
     if (gain != 1).any() or input_map.bias.any():
-        trees = with_raw_thresholds(trees, Affine(gain, input_map.bias))
+        splits, threshold = trees.feature != LEAF, trees.threshold.copy()
+        threshold[splits] = raw_thresholds(
+            trees.feature[splits],
+            threshold[splits],
+            lambda rows: (rows * gain + input_map.bias).astype(np.float32),
+            trees.n_inputs,
+        )
+        trees = replace(trees, threshold=threshold)
     feature = np.where(trees.feature == LEAF, LEAF, source[trees.feature])
     return replace(trees, feature=feature, n_inputs=input_map.n_inputs)

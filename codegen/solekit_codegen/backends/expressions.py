@@ -56,14 +56,17 @@ class Routine:
 
 
 class Listing:
-    """Routines that, run in order on a `v` of zeros, leave the outputs at its start."""
+    """Routines that, run in order on a `v` of zeros, leave the outputs at its start.
+
+    They read inputs that are already picked, and leave a classifier's scores as they are.
+    """
 
     def __init__(self, model: Model) -> None:
         self.routines = [Routine()]
         self.n_values = 0
         self._model, self._mapped = model, None
-        self._inputs: list[ast.Expr] = [Name(f"x[{i}]") for i in range(model.n_inputs)]
-        totals = self._reserve(model.n_outputs)
+        self._inputs: list[ast.Expr] = [Name(f"x[{i}]") for i in range(model.n_picks)]
+        totals = self._reserve(model.n_outputs)[-model.n_scores :]
         for term in with_outputs_mapped(model.terms, model.output_map):
             function, outputs = used_outputs(term.term if isinstance(term, Gated) else term)
             targets = [totals[output] for output in outputs]

@@ -58,6 +58,7 @@ def write_floating(
     _refuse_oversized(model, backend)
     listing = Listing(model)
     context = {"backend": backend, "name": name, "model": model, "listing": listing}
+    context["picks"] = _picks(model)
     python = _Python()
     bodies = [python.body(routine) for routine in listing.routines]
 
@@ -80,7 +81,19 @@ def write_floating(
         ".c": render("m2cgen/model.c.jinja", bodies=bodies, writer=c, **context),
         ".h": render("header.h.jinja", errors=errors, **context),
     }
-    return Source(files, errors, 8 * (listing.n_values + model.n_inputs))
+    return Source(files, errors, 8 * (listing.n_values + model.n_picks))
+
+
+def _picks(model: Model) -> list[tuple[int, float | None, float | None, int]]:
+    """For each value that the listing reads: its input, stand-in, marker, and whether it flags."""
+    if not (selection := model.selection):
+        return []
+    stand_ins, markers = (
+        [None if math.isnan(value) else value for value in values.tolist()]
+        for values in (selection.stand_in, selection.marker)
+    )
+    sources, flags = selection.source.tolist(), selection.flags.tolist()
+    return list(zip(sources, stand_ins, markers, flags, strict=True))
 
 
 def _run(source: str, budget: Budget, number: Callable[[Any], Any]) -> np.ndarray:

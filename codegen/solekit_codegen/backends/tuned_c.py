@@ -7,14 +7,24 @@ import numpy as np
 from solekit_codegen.backends.rendering import render
 from solekit_codegen.backends.source import Source
 from solekit_codegen.integer.program import Program
+from solekit_codegen.integer.selection import table_of_picks
 
 _LINE_WIDTH = 100
 
 
 def write_c(program: Program, errors: np.ndarray, name: str) -> Source:
     context = {"backend": "c", "name": name, "model": program.model, "errors": errors}
-    code = render("c/model.c.jinja", program=program, declare=_declare, **context)
+    selection = program.model.selection
+    code = render(
+        "c/model.c.jinja",
+        program=program,
+        picks=table_of_picks(selection) if selection else None,
+        table_bytes=sum(t.nbytes for stage in program.stages for t in stage.tables.values()),
+        declare=_declare,
+        **context,
+    )
     values = sum(stage.n_outputs + stage.scratch_values for stage in program.stages)
+    values += selection.n_outputs if selection else 0
     return Source({".c": code, ".h": render("header.h.jinja", **context)}, errors, 4 * values)
 
 
@@ -22,12 +32,12 @@ def _declare(name: str, table: np.ndarray) -> str:
     """The definition of a table of numbers, or of records, whose type is then `name_t`."""
     if table.dtype.names is None:
         body = "\n".join(_lines(table, indent=4))
-        return f"static const {table.dtype}_t {name}[{table.size}] = {{\n{body}\n}};"
+        return f"static const {table.dtype}_t {name}[{table.size}] IN_FLASH = {{\n{body}\n}};"
     members = "".join(_member(field, table.dtype[field]) for field in table.dtype.names)
     body = "\n".join(map(_record, table))
     return (
         f"typedef struct {{\n{members}}} {name}_t;\n\n"
-        f"static const {name}_t {name}[{table.size}] = {{\n{body}\n}};"
+        f"static const {name}_t {name}[{table.size}] IN_FLASH = {{\n{body}\n}};"
     )
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from solekit_codegen.backends.rendering import render
 from solekit_codegen.backends.source import Source
 from solekit_codegen.integer.program import Program
+from solekit_codegen.integer.selection import table_of_picks
 
 _BYTES_A_LINE = 23
 _CONSTANT_INDEX = re.compile(r"(?<=[\w)])\[(\d+)\]")
@@ -70,8 +71,12 @@ class Placement:
 def write_python(program: Program, errors: np.ndarray, *, for_cpython_too: bool) -> Source:
     packed, placements = bytearray(), {}
     used = program.model.n_inputs + program.model.n_outputs  # the working array starts with x and y
+    picks, first_source = None, 0
+    if selection := program.model.selection:
+        picks, first_source = _pack(table_of_picks(selection), packed), used
+        used += selection.n_outputs
     for chain in program.chains:
-        source = 0
+        source = first_source
         for stage in chain.stages:
             tables = {name: _pack(table, packed) for name, table in stage.tables.items()}
             out = used + stage.scratch_values
@@ -85,6 +90,7 @@ def write_python(program: Program, errors: np.ndarray, *, for_cpython_too: bool)
         model=program.model,
         errors=errors,
         placements=placements,
+        picks=picks,
         table_lines=_literal_lines(packed),
         working_values=used,
         for_cpython_too=for_cpython_too,

@@ -16,7 +16,12 @@ def require(holds: bool | np.bool_, part: object, problem: str) -> None:
 
 
 def keep(
-    part: object, name: str, shape: tuple[int | None, ...], dtype: DTypeLike = np.float64
+    part: object,
+    name: str,
+    shape: tuple[int | None, ...],
+    dtype: DTypeLike = np.float64,
+    *,
+    may_be_nan: bool = False,
 ) -> np.ndarray:
     """Replace a field by a checked, read-only copy. `None` in `shape` is any length but zero."""
     given = np.asarray(getattr(part, name))
@@ -26,10 +31,11 @@ def keep(
         for length, wanted in zip(given.shape, shape, strict=True)
     )
     require(fits, part, f"{name} has shape {given.shape}, not {shape}".replace("None", "n"))
-    require(np.isfinite(given).all(), part, f"{name} holds a NaN or an infinity")
+    sound = ~np.isinf(given) if may_be_nan else np.isfinite(given)
+    require(sound.all(), part, f"{name} holds a NaN or an infinity")
     with np.errstate(over="ignore", invalid="ignore"):
         kept = np.array(given, dtype, order="C")
-    require(np.array_equal(kept, given), part, f"{name} must be {kept.dtype}")
+    require(np.array_equal(kept, given, equal_nan=may_be_nan), part, f"{name} must be {kept.dtype}")
     kept.flags.writeable = False
     object.__setattr__(part, name, kept)
     return kept

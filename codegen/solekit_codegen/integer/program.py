@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from solekit_codegen.description import Model
+from solekit_codegen.integer.probabilities import LINKS, Shares, Softmax
 from solekit_codegen.integer.stage import (
     Chain,
     Stage,
@@ -59,11 +60,15 @@ class Summand:
 
 @dataclass(frozen=True, eq=False)
 class Program:
-    """Output i is `total[i] / 2 ** exponent[i]`. If a stage is out of range, all are NaN."""
+    """Output i is `total[i] / 2 ** exponent[i]`. If a stage is out of range, all are NaN.
+
+    A classifier's totals are its scores, which `link` turns into its outputs.
+    """
 
     model: Model
     summands: tuple[Summand, ...]
     exponent: np.ndarray
+    link: Softmax | Shares | None
 
     @property
     def chains(self) -> Iterator[Chain]:
@@ -80,32 +85,41 @@ class Program:
         """The very bits that the generated code gives."""
         block = self.model.block_rows
         with np.errstate(invalid="ignore", over="ignore"):
-            X = X.astype(np.float32).astype(float)
+            X = self.model.picked(X.astype(np.float32).astype(float))
             return np.vstack([self._block(X[at : at + block]) for at in range(0, len(X), block)])
 
     def _block(self, rows: np.ndarray) -> np.ndarray:
-        totals = np.zeros((len(rows), self.model.n_outputs), np.int64)
+        totals = np.zeros((len(rows), self.model.n_scores), np.int64)
         in_range = np.ones(len(rows), bool)
         for summand in self.summands:
             values, fits = summand.run(rows)
             totals[:, summand.outputs] += values
             in_range &= fits
-        return np.where(in_range[:, None], totals * 2.0**-self.exponent, np.nan).astype(np.float32)
+        exponent = self.link.exponent if self.link else self.exponent
+        outputs = (self.link.run(totals) if self.link else totals) * 2.0**-exponent
+        return np.where(in_range[:, None], outputs, np.nan).astype(np.float32)
 
 
 def assemble(model: Model, terms: list[tuple[Chain, np.ndarray, Chain | None]]) -> Program:
     """The sum of `terms`, each a chain, the outputs that it feeds, and its gate."""
-    largest = np.zeros(model.n_outputs)
+    largest = np.zeros(model.n_scores)
     for chain, outputs, _ in terms:
         largest[outputs] += _largest_value(chain)
     exponent = exponent_to_fit(largest, _TOTAL_LIMIT)
     for chain, outputs, _ in terms:
         exponent[outputs] = np.minimum(exponent[outputs], chain.exponent)
+    link = None
+    if model.classes:
+        kind = LINKS[model.classes.link]
+        exponent[:] = min(exponent.min(), kind.largest_score_exponent)
+        if exponent[0] < 0:
+            raise TooNarrowError
+        link = kind(model.n_outputs, int(exponent[0]))
     summands = [
         Summand(chain, outputs, *_aligned(chain, exponent[outputs]), gate and _gate(gate))
         for chain, outputs, gate in terms
     ]
-    return Program(model, tuple(summands), exponent)
+    return Program(model, tuple(summands), exponent, link)
 
 
 def _gate(chain: Chain) -> Gate:

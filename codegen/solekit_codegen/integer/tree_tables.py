@@ -54,14 +54,16 @@ class _Cut:
 
 
 def lay_out(
-    trees: TreeEnsemble, tests: Tests, leaf_links: np.ndarray
+    trees: TreeEnsemble, tests: Tests, leaf_links: np.ndarray, *, looks_up: bool
 ) -> tuple[Layout, dict[str, np.ndarray]]:
-    """The tables, with heaps of the best depth. `leaf_links` is negative at each leaf."""
+    """The tables, with heaps of the best depth. `leaf_links` is negative at each leaf.
+
+    A loop that `looks_up` each leaf is longer by about a level.
+    """
     cutter = _Cutter(trees, tests, leaf_links)
     deepest = cutter.depth.max()
-    cuts = [
-        cutter.cut(depth, cutter.leaf_link) for depth in range(min(deepest, _MAX_HEAP_DEPTH) + 1)
-    ]
+    depths = range(min(deepest, _MAX_HEAP_DEPTH - looks_up) + 1)
+    cuts = [cutter.cut(depth, cutter.leaf_link) for depth in depths]
 
     def blocks_crossed(cut: _Cut) -> int:
         return math.ceil((deepest - cut.heap_depth) / _BLOCK_DEPTH)

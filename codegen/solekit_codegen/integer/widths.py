@@ -8,7 +8,6 @@ import numpy as np
 
 from solekit_codegen.budget import Budget
 from solekit_codegen.description import (
-    Affine,
     Function,
     Gated,
     KernelExpansion,
@@ -18,9 +17,10 @@ from solekit_codegen.description import (
 )
 from solekit_codegen.integer.kernels import quantise_kernels
 from solekit_codegen.integer.networks import quantise_network
+from solekit_codegen.integer.probabilities import score_map
 from solekit_codegen.integer.program import Program, assemble
 from solekit_codegen.integer.stage import Chain, TooNarrowError, Words
-from solekit_codegen.integer.trees import quantise_trees
+from solekit_codegen.integer.trees import quantise_trees, quantise_votes
 from solekit_codegen.rewriting import used_outputs, with_outputs_mapped
 
 # From the cheapest to the most precise.
@@ -51,16 +51,20 @@ class _Part:
 def quantise(model: Model, budget: Budget) -> tuple[Program, np.ndarray]:
     """The integer program, and its largest error in each output."""
     probes = _probes(budget.rows)
-    expected, mapped = model.predict(probes), model.input_map(probes)
+    expected, picked = model.predict(probes), model.picked(probes)
+    if not (answered := np.isfinite(expected).all(axis=1)).all():  # one may have hit a marker
+        probes, expected, picked = probes[answered], expected[answered], picked[answered]
+    mapped, picked_rows = model.input_map(picked), model.picked(budget.rows)
+    allowed = np.full(model.n_scores, budget.allowed.min()) if model.classes else budget.allowed
 
     def part(function: Function, tolerance: np.ndarray) -> _Part:
-        ladder = _ladder(function, model.input_map, budget.rows)
+        ladder = _ladder(function, model, picked_rows)
         return _Part(function, tolerance, ladder, next(ladder))
 
     terms = []
-    for term in with_outputs_mapped(model.terms, model.output_map):
+    for term in with_outputs_mapped(model.terms, score_map(model)):
         function, outputs = used_outputs(term.term if isinstance(term, Gated) else term)
-        tolerance, gate = budget.allowed[outputs], None
+        tolerance, gate = allowed[outputs], None
         if isinstance(term, Gated):
             gated_size = np.abs(function(mapped)).max(axis=0).clip(1e-100)
             gate = part(term.gate, np.min(tolerance / gated_size, keepdims=True))
@@ -71,21 +75,21 @@ def quantise(model: Model, budget: Budget) -> tuple[Program, np.ndarray]:
         chains = [(term.chain, outputs, gate and gate.chain) for term, outputs, gate in terms]
         program = assemble(model, chains)
         safe = (np.abs(program.predict(probes) - expected) <= _SAFE_SHARE * budget.allowed).all()
-        if not safe and _widen_worst(parts, probes, mapped):
+        if not safe and _widen_worst(parts, picked, mapped):
             continue
         errors = budget.errors(program.predict(budget.rows))
         if (errors <= _SAFE_SHARE * budget.allowed).all() or not _widen_worst(
-            parts, probes, mapped
+            parts, picked, mapped
         ):
             return program, errors
 
 
 def narrowest_chains(model: Model) -> list[Chain]:
     """Chains with the shapes of the cheapest program, for when no rows are at hand."""
-    rows = np.outer([-1, 1], np.ones(model.n_inputs))
-    summed = Model.of(*with_outputs_mapped(model.terms, model.output_map))
+    rows = np.outer([-1, 1], np.ones(model.n_picks))
+    summed = Model.of(*with_outputs_mapped(model.terms, score_map(model)))
     functions = [used_outputs(function)[0] for function in summed.functions]
-    return [next(_ladder(function, model.input_map, rows)) for function in functions]
+    return [next(_ladder(function, model, rows)) for function in functions]
 
 
 def _probes(rows: np.ndarray) -> np.ndarray:
@@ -97,14 +101,16 @@ def _probes(rows: np.ndarray) -> np.ndarray:
     return probes.clip(-largest, largest).astype(np.float32).astype(float)
 
 
-def _ladder(function: Function, input_map: Affine, rows: np.ndarray) -> Iterator[Chain]:
+def _ladder(function: Function, model: Model, rows: np.ndarray) -> Iterator[Chain]:
     """`function` in ever more precise words, leaving out those that cannot hold it at all."""
+    if model.classes and model.classes.link == "shares" and isinstance(function, TreeEnsemble):
+        yield from filter(None, [quantise_votes(function, model.input_map, rows)])
     # A linear term is cheap, and the one that people extrapolate with: it starts with more room.
     linear = isinstance(function, Network) and function.is_linear
     held = False
     for words in LADDER[linear:]:
         with suppress(TooNarrowError):
-            yield _QUANTISERS[type(function)](function, input_map, rows, words)
+            yield _QUANTISERS[type(function)](function, model.input_map, rows, words)
             held = True
     if not held:
         raise TooNarrowError

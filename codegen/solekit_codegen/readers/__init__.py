@@ -5,14 +5,28 @@ from typing import Any
 from solekit_codegen.description import Model
 
 
-def describe(estimator: Any, *, float32_inputs: bool = False) -> Model:
-    """Read a fitted regressor or pipeline. A `Model` is returned as it is.
+def describe(
+    estimator: Any,
+    *,
+    float32_inputs: bool = False,
+    missing_values: bool = False,
+    sparse_inputs: bool = False,
+) -> Model:
+    """Read a fitted regressor, classifier or pipeline. A `Model` is returned as it is.
 
-    Given float32 rows, scikit-learn's scalers round differently, and a tree behind them may take
-    another branch. `float32_inputs` asks for those branches.
+    An estimator's answers depend on the kind of rows that it is given. `export` sees their kind
+    from its `inputs`; here the options say it.
+
+    Args:
+        estimator: Of scikit-learn, XGBoost or LightGBM.
+        float32_inputs: scikit-learn's scalers round float32 rows differently, and a tree behind
+            them may take another branch. This asks for those branches.
+        missing_values: Send a NaN where the trees do, even if they show no sign of having been
+            fitted on any. Otherwise such trees give NaN for it.
+        sparse_inputs: XGBoost takes the zeros of sparse rows for missing values.
     """
     if isinstance(estimator, Model):
         return estimator
-    from solekit_codegen.readers.composites import read
+    from solekit_codegen.readers.composites import Reader
 
-    return read(estimator, float32_inputs)
+    return Reader(float32_inputs, missing_values, sparse_inputs).read(estimator)

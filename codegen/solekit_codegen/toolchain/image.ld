@@ -4,6 +4,7 @@ SECTIONS
     . = BASE_ADDRESS;
     .text : {
         KEEP(*(.entry))
+        KEEP(*(.text.*_classify))
         *(.text .text.*)
         *(.rodata .rodata.* .srodata .srodata.* .data.rel.ro .data.rel.ro.* .got .got.*)
     }

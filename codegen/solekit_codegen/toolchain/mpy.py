@@ -6,40 +6,62 @@ from tempfile import TemporaryDirectory
 
 import mpy_cross
 
+from solekit_codegen.description import Label
 from solekit_codegen.errors import CodegenError
 from solekit_codegen.toolchain.targets import Processor
 from solekit_codegen.toolchain.xtensa import far_indices
 from solekit_codegen.toolchain.zig import HERE, build_image
 
 _NAMES = (b"model", b"predict", b"ValueError")  # native_module.c counts on this order
-_RUNTIME_TABLE = 0  # the type of constant that the loader replaces with MicroPython's functions
+_CLASSIFIER_NAMES = (*_NAMES, b"classify", b"CLASSES")
 _BYTECODE, _VIPER, _HAS_CHILDREN = 0, 2, 4
+# Types of constant, from py/persistentcode.h. The loader puts MicroPython's functions in the first.
+_RUNTIME_TABLE, _FALSE, _STR, _INT, _FLOAT, _TUPLE = 0, 2, 5, 7, 8, 10
 
-# The module's body, `predict = <child 0>`, with the opcodes of py/bc0.h.
-_BODY = bytes(
-    [
-        *(0x00, 0x02, 0x00),  # one stack slot; one byte of line information: the function's name
-        *(0x32, 0),  # MAKE_FUNCTION from child 0
-        *(0x16, _NAMES.index(b"predict")),  # STORE_NAME
-        *(0x51, 0x63),  # LOAD_CONST_NONE, RETURN_VALUE
-    ]
-)
+# The module's body, with the opcodes of py/bc0.h.
+_PRELUDE = b"\x00\x02\x00"  # one stack slot; one byte of line information: the function's name
+_MAKE_FUNCTION, _LOAD_LABELS = b"\x32\x00", b"\x23\x01"  # from child 0; constant 1
+_RETURN_NONE = b"\x51\x63"
 
 
-def native_module(files: dict[str, str], processor: Processor) -> bytes:
-    """A module whose `predict` is the `model_predict` of model.c and model.h, as machine code."""
+def native_module(
+    files: dict[str, str], processor: Processor, labels: tuple[Label, ...] = ()
+) -> bytes:
+    """A module whose `predict` is the `model_predict` of model.c and model.h, as machine code.
+
+    With `labels`, it has `classify` and `CLASSES` too.
+    """
     files = {**files, "glue.c": (HERE / "native_module.c").read_text()}
     code = build_image(files, processor, "entry", movable=True).code
+    names, constants = _NAMES, [bytes([_RUNTIME_TABLE])]
+    body = _PRELUDE + _MAKE_FUNCTION + _store(b"predict")
+    if labels:
+        names = _CLASSIFIER_NAMES
+        constants.append(bytes([_TUPLE]) + _number(len(labels)) + b"".join(map(_constant, labels)))
+        body += _MAKE_FUNCTION + _store(b"classify") + _LOAD_LABELS + _store(b"CLASSES")
+    body += _RETURN_NONE
     return b"".join(
         [
             bytes([ord("M"), 6, processor.mpy_code << 2 | 3, 31]),  # 31 bits in a small integer
-            _number(len(_NAMES)) + _number(1),
-            *(_number(len(name) << 1) + name + b"\0" for name in _NAMES),
-            bytes([_RUNTIME_TABLE]),
-            _number(len(_BODY) << 3 | _HAS_CHILDREN | _BYTECODE) + _BODY + _number(1),
+            _number(len(names)) + _number(len(constants)),
+            *(_number(len(name) << 1) + name + b"\0" for name in names),
+            *constants,
+            _number(len(body) << 3 | _HAS_CHILDREN | _BYTECODE) + body + _number(1),
             _number(len(code) << 3 | _VIPER) + code + _number(0),  # no data, and no relocations
         ]
     )
+
+
+def _store(name: bytes) -> bytes:
+    return bytes([0x16, _CLASSIFIER_NAMES.index(name)])  # STORE_NAME
+
+
+def _constant(label: Label) -> bytes:
+    if isinstance(label, bool):
+        return bytes([_FALSE + label])
+    kind = _STR if isinstance(label, str) else _INT if isinstance(label, int) else _FLOAT
+    text = str(label).encode()
+    return bytes([kind]) + _number(len(text)) + text + b"\0" * (kind == _STR)
 
 
 def python_module(source: str, processor: Processor) -> bytes:

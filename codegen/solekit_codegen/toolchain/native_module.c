@@ -1,4 +1,5 @@
 /* Makes model_predict a MicroPython function, predict(x, y), over two array("f").
+ * Given x alone, a classifier's function is classify(x).
  * The layouts and slots are those of .mpy format 6.3: py/objfun.h, py/bc.h and py/nativeglue.h. */
 #include <stddef.h>
 #include <stdint.h>
@@ -43,15 +44,22 @@ __attribute__((section(".entry"))) void *entry(
 {
     const runtime_t *runtime = self->module->constants[0];
     buffer_t x, y;
-    if (n_args == 2 && n_keywords == 0
-        && runtime->get_buffer(args[0], &x, READ) && runtime->get_buffer(args[1], &y, WRITE)
-        && x.typecode == 'f' && x.bytes == MODEL_INPUTS * sizeof(float)
+    const int has_x = n_args > 0 && n_keywords == 0 && runtime->get_buffer(args[0], &x, READ)
+        && x.typecode == 'f' && x.bytes == MODEL_INPUTS * sizeof(float);
+#ifdef MODEL_CLASSES
+    if (has_x && n_args == 1) return (void *)(2 * (intptr_t)model_classify(x.items) + 1); /* an int */
+#endif
+    if (has_x && n_args == 2 && runtime->get_buffer(args[1], &y, WRITE)
         && y.typecode == 'f' && y.bytes >= MODEL_OUTPUTS * sizeof(float)) {
         model_predict(x.items, y.items);
     } else {
         runtime->raise(
             runtime->load_global(self->module->names[VALUE_ERROR_NAME]),
-            "predict takes arrays of " FLOATS(MODEL_INPUTS) " and " FLOATS(MODEL_OUTPUTS));
+            "predict takes arrays of " FLOATS(MODEL_INPUTS) " and " FLOATS(MODEL_OUTPUTS)
+#ifdef MODEL_CLASSES
+            ", and classify the first"
+#endif
+        );
     }
     return runtime->none;
 }
