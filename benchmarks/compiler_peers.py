@@ -21,7 +21,10 @@ def peer_sources(case: Case) -> dict[str, str]:
     leaf_bits = 32
     if case.classifies:
         # Counting each tree's likeliest class is faster, and the same model if every leaf is pure.
-        pure = all(np.isin(tree.tree_.value[tree.tree_.feature < 0], [0, 1]).all() for tree in case.estimator)
+        pure = all(
+            np.isin(tree.tree_.value[tree.tree_.feature < 0], [0, 1]).all()
+            for tree in case.estimator
+        )
         leaf_bits = 0 if pure else 8
     forms = {
         "inline float": _emlearn_forest(case, inline, "float", leaf_bits),
@@ -57,7 +60,9 @@ def _emlearn_forest(case: Case, generate: Callable[..., str], dtype: str, leaf_b
     leaf = {0: "argmax", 8: "probabilities", 32: "value"}[leaf_bits]
     nodes, roots, leaves = emlearn.trees.flatten_forest(trees, leaf=leaf, leaf_bits=leaf_bits)
     distinct, number = np.unique(leaves, axis=0, return_inverse=True)
-    scales = np.ones(n_inputs) if dtype == "float" else 32767 / np.abs(case.X).max(axis=0).clip(1e-9)
+    scales = (
+        np.ones(n_inputs) if dtype == "float" else 32767 / np.abs(case.X).max(axis=0).clip(1e-9)
+    )
     nodes = [
         [feature, threshold * scales[feature], *(c if c >= 0 else ~number[~c] for c in children)]
         for feature, threshold, *children in nodes

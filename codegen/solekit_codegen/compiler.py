@@ -7,6 +7,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from solekit_codegen.backends import generate
@@ -19,10 +20,11 @@ from solekit_codegen.files import refuse_to_replace_others, write_files
 from solekit_codegen.integer.widths import narrowest_chains, quantise
 from solekit_codegen.readers import describe
 from solekit_codegen.rows import read_on
-from solekit_codegen.toolchain.targets import ARCHITECTURES, TARGETS, look_up
+from solekit_codegen.toolchain.targets import ARCHITECTURES, AVR, TARGETS, look_up
 
 MAX_BYTECODE_BYTES = 256_000  # more than a Pico's heap; beyond it, mpy-cross takes minutes
 _TAKEN_NAMES = ("array", "math", "stdint", "sys", "uctypes")  # the generated code imports these
+_tiny_is_zero = np.errstate(under="ignore")  # importing emlearn makes numpy raise instead
 
 
 @dataclass(frozen=True)
@@ -33,13 +35,14 @@ class Report:
     target: str
     bytes: int  # of flash: code and tables, with any library routines that they call
     ram_bytes: int  # for C, the stack; for a MicroPython module, the heap that it takes
-    instructions: int | None  # a prediction, emulated; None for Python and for Xtensa
+    instructions: int | None  # a prediction, emulated; None for Python, Xtensa and AVR
     max_error: float  # the largest of `errors`
     errors: tuple[float, ...]  # the largest in each output, on the rows given
     budget: tuple[float, ...]  # what each was allowed to be
     classes: tuple[Label, ...] = ()  # a classifier's labels, in the order of its outputs
 
 
+@_tiny_is_zero
 def export(
     estimator: Any,
     inputs: ArrayLike,
@@ -60,7 +63,9 @@ def export(
     deviation, or 0.005 in a classifier's probabilities. If the code would be over that, or over
     `max_bytes`, nothing is written. Only `force` replaces a file that solekit did not generate.
     """
-    processor = look_up(target, TARGETS, "target")
+    processor = look_up(target, TARGETS | {"avr": AVR}, "target")
+    if processor is AVR and backend != "c":
+        raise CodegenError("An AVR has no doubles and no MicroPython. Use the c back end.")
     _check_name(name)
     model, budget = _read(estimator, inputs, max_error)
     source = generate(model, budget, backend, processor, name=name, for_cpython_too=True)
@@ -79,6 +84,7 @@ def export(
     return _report(backend, target, cost, source, budget, model)
 
 
+@_tiny_is_zero
 def build_module(
     estimator: Any,
     inputs: ArrayLike,
@@ -110,9 +116,12 @@ def build_module(
                 f"have {MAX_BYTECODE_BYTES:,}. Use the c or python back end."
             )
         module = python_module(source.files[".py"], processor)
-    return module, _report(backend, architecture, module_cost(len(module), source), source, budget, model)
+    return module, _report(
+        backend, architecture, module_cost(len(module), source), source, budget, model
+    )
 
 
+@_tiny_is_zero
 def tuned_size_bytes(
     estimator: Any, inputs: ArrayLike | None = None, *, max_error: ArrayLike | None = None
 ) -> int:
@@ -149,7 +158,9 @@ def _check_name(name: str) -> None:
         raise CodegenError(f"The name {name!r} is taken in C or Python. Choose another.")
 
 
-def _report(backend: str, target: str, cost: Cost, source: Source, budget: Budget, model: Model) -> Report:
+def _report(
+    backend: str, target: str, cost: Cost, source: Source, budget: Budget, model: Model
+) -> Report:
     errors = tuple(source.errors.tolist())
     allowed = tuple(budget.allowed.tolist())
     return Report(backend, target, *cost, max(errors), errors, allowed, _labels(model))

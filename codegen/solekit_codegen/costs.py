@@ -11,7 +11,7 @@ from solekit_codegen.budget import Budget
 from solekit_codegen.description import Model
 from solekit_codegen.integer.selection import table_of_picks
 from solekit_codegen.integer.stage import Chain
-from solekit_codegen.toolchain.targets import TARGETS, Processor
+from solekit_codegen.toolchain.targets import AVR, TARGETS, Processor
 
 _TABLE_LINE = r'(?m)^    b".*\n'
 _EMULATED_ROWS = 32
@@ -64,8 +64,11 @@ def linked_cost(
     source: Source, name: str, processor: Processor, budget: Budget, *, emulated: bool
 ) -> Cost:
     """The cost of C that is linked into a program."""
+    from solekit_codegen.toolchain import avr
     from solekit_codegen.toolchain.zig import build_image
 
+    if processor is AVR:
+        return Cost(avr.flash_bytes(source.named(name)), source.working_bytes + _CALL_STACK_BYTES)
     # zig has no Xtensa. RV32's code is of much the same size, and the tables are the same.
     built_for = processor if processor.zig_target else TARGETS["rv32imc"]
     image = build_image(source.named(name), built_for, f"{name}_predict")

@@ -35,6 +35,19 @@ def read_on(estimator: Any, inputs: Any) -> tuple[Model, np.ndarray]:
     return model, rows
 
 
+def as_received(inputs: Any) -> tuple[np.ndarray, Any]:
+    """The numbers that a board receives, and the same in the form of `inputs`, for an estimator."""
+    if _is_sparse(inputs):
+        rounded = inputs.tocsr().astype(np.float32).astype(np.result_type(inputs.dtype, np.float32))
+        return rounded.toarray().astype(float), rounded
+    rows, _ = _numbers(inputs)
+    if hasattr(inputs, "iloc"):
+        doubles = inputs.columns[inputs.dtypes == np.float64]
+        single, double = (dict.fromkeys(doubles, kind) for kind in (np.float32, np.float64))
+        return rows, inputs.astype(single).astype(double)
+    return rows, rows.astype(np.float32) if getattr(inputs, "dtype", None) == np.float32 else rows
+
+
 def _is_sparse(inputs: Any) -> bool:
     return hasattr(inputs, "tocsr")
 

@@ -18,6 +18,11 @@ def ordered_keys(values: ArrayLike) -> np.ndarray:
     return np.where(bits & _SIGN, ~bits, bits | _SIGN)
 
 
+def float32_below(values: np.ndarray) -> np.ndarray:
+    with np.errstate(over="ignore", under="ignore"):
+        return np.nextafter(values, np.float32(-np.inf))
+
+
 def _floats(keys: np.ndarray) -> np.ndarray:
     keys = keys.astype(np.uint32)
     return np.where(keys & _SIGN, keys ^ _SIGN, ~keys).view(np.float32)
@@ -39,7 +44,7 @@ def raw_thresholds(
     row = np.arange(column.size) - np.searchsorted(column, column)
     trial = np.zeros((row.max(initial=0) + 1, n_columns), np.float32)
     low, high = (np.full(column.size, ordered_keys(end), np.int64) for end in (-_LARGEST, _LARGEST))
-    with np.errstate(over="ignore"):
+    with np.errstate(over="ignore", under="ignore"):
         while (low < high).any():
             middle = (low + high + 1) >> 1
             trial[row, column] = _floats(middle)

@@ -9,8 +9,9 @@ RECORDINGS = sorted((HERE / "recordings").glob("*.csv*"))
 
 
 @pytest.fixture(scope="session")
-def solekit_models():
-    return [HERE / "strike.model"]
+def solekit_models(solekit_models):
+    """Those named with --solekit-model, or else ours."""
+    return solekit_models or [HERE / "strike.model"]
 
 
 def test_the_board_computes_what_the_host_does(flashed_board):

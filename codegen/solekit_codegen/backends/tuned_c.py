@@ -19,7 +19,7 @@ def write_c(program: Program, errors: np.ndarray, name: str) -> Source:
         "c/model.c.jinja",
         program=program,
         picks=table_of_picks(selection) if selection else None,
-        table_bytes=sum(t.nbytes for stage in program.stages for t in stage.tables.values()),
+        table_sizes=[table.nbytes for stage in program.stages for table in stage.tables.values()],
         declare=_declare,
         **context,
     )
@@ -28,13 +28,15 @@ def write_c(program: Program, errors: np.ndarray, name: str) -> Source:
     return Source({".c": code, ".h": render("header.h.jinja", **context)}, errors, 4 * values)
 
 
-def _declare(name: str, table: np.ndarray) -> str:
+def _declare(name: str, table: np.ndarray, on_riscv: np.ndarray | None = None) -> str:
     """The definition of a table of numbers, or of records, whose type is then `name_t`."""
     if table.dtype.names is None:
         body = "\n".join(_lines(table, indent=4))
         return f"static const {table.dtype}_t {name}[{table.size}] IN_FLASH = {{\n{body}\n}};"
     members = "".join(_member(field, table.dtype[field]) for field in table.dtype.names)
     body = "\n".join(map(_record, table))
+    if on_riscv is not None and not np.array_equal(on_riscv, table):
+        body = "\n".join(["#if WALKS_IN_RISCV", *map(_record, on_riscv), "#else", body, "#endif"])
     return (
         f"typedef struct {{\n{members}}} {name}_t;\n\n"
         f"static const {name}_t {name}[{table.size}] IN_FLASH = {{\n{body}\n}};"

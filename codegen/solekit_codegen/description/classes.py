@@ -12,6 +12,7 @@ from solekit_codegen.description.checking import keep_parts, require
 
 Label = str | int | float
 Link = Literal["softmax", "shares"]
+_LEAST_LOGIT = -600  # just short of underflow
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,5 +41,5 @@ class Classes:
         if self.link == "shares":
             return np.column_stack([1 - scores.sum(axis=1), scores]).clip(0, 1)
         logits = np.pad(scores, ((0, 0), (len(self.labels) - scores.shape[1], 0)))
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))
+        odds = np.exp((logits - logits.max(axis=1, keepdims=True)).clip(_LEAST_LOGIT))
         return odds / odds.sum(axis=1, keepdims=True)

@@ -72,7 +72,9 @@ class Model:
         fits = all((term.n_inputs, term.n_outputs) == between for term in self.terms)
         require(fits, self, "every term must take {} values and give {}".format(*between))
         if self.selection is not None:
-            fits = isinstance(self.selection, Selection) and self.selection.n_outputs == self.n_picks
+            fits = (
+                isinstance(self.selection, Selection) and self.selection.n_outputs == self.n_picks
+            )
             require(fits, self, "the selection must give the input map's inputs")
         if self.classes is not None:
             fits = isinstance(self.classes, Classes) and self.classes.takes(self.n_scores)

@@ -41,6 +41,14 @@ class Window:
         negative = values <= 0 if self.zero_is_negative else values < 0
         return (np.where(negative, ~levels, levels) << self.input_bits) + 2**31 + self.mask
 
+    def with_input_raised(self, tests: np.ndarray) -> np.ndarray:
+        """Tests whose input has changed places with the two bits above it, and so counts words.
+
+        Keys that hold their own input in the same place compare with them as before.
+        """
+        above = tests >> self.input_bits
+        return above >> 2 << self.input_bits + 2 | (tests & self.mask) << 2 | above & 3
+
 
 @dataclass(frozen=True, eq=False)
 class Tests:

@@ -10,10 +10,15 @@ each place went:
 
 A negative link is a leaf. Any other holds a shape and, above that, the distance in words from the
 last block. A heap's unused place 0 says how many bytes into the table its own blocks start.
+
+RISC-V's tables differ in two ways, each of which saves it instructions: tests name their input two
+bits higher, and the shapes are listed place by place, with a way out at each hole.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -27,6 +32,7 @@ _N_SHAPES, _SHAPE_BYTES = 25, 16
 _SHAPE_BITS = 6
 _MAX_HEAP_DEPTH = 11  # the loop over the trees must stay within a short branch on Thumb
 _SIZE_FOR_SPEED = 1.1  # heaps are faster: one block less on the longest path is worth this size
+_SHARE_FOR_CODE, _CODED_PLACE_BYTES = 0.07, 26  # what RISC-V's tree of code may add to the tables
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +42,8 @@ class Layout:
     heap_depth: int
     block_link: np.dtype
     chained: bool  # whether a block can lead to another
+    coded_depth: int  # how many of a heap's levels RISC-V walks by a tree of code
+    riscv_tables: Callable[[], dict[str, np.ndarray]]  # of the same types and sizes as the others
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +77,20 @@ def lay_out(
         return math.ceil((deepest - cut.heap_depth) / _BLOCK_DEPTH)
 
     cut = min(cuts, key=lambda cut: math.log(cut.size_bytes, _SIZE_FOR_SPEED) + blocks_crossed(cut))
-    return Layout(cut.heap_depth, cut.block_link, blocks_crossed(cut) > 1), cutter.tables(cut)
+    affordable = int(math.log2(cut.size_bytes * _SHARE_FOR_CODE / _CODED_PLACE_BYTES + 1))
+    coded_depth = min(cut.heap_depth, max(affordable, 3), 6)
+    chained = blocks_crossed(cut) > 1
+    for_riscv = partial(cutter.tables, cut, for_riscv=True)
+    layout = Layout(cut.heap_depth, cut.block_link, chained, coded_depth, for_riscv)
+    return layout, cutter.tables(cut)
+
+
+def _with_holes_as_exits(offsets: np.ndarray, is_split: np.ndarray) -> np.ndarray:
+    """At a hole, minus the offset of the link that all below it lead to."""
+    n_places = is_split.shape[1]
+    first_exits = [p << _BLOCK_DEPTH + 1 - p.bit_length() for p in range(n_places)]
+    inner = np.where(is_split, offsets[:, :n_places], -offsets[:, first_exits])
+    return np.hstack([inner, offsets[:, n_places:]])
 
 
 class _Cutter:
@@ -128,7 +149,10 @@ class _Cutter:
             size_bytes,
         )
 
-    def tables(self, cut: _Cut) -> dict[str, np.ndarray]:
+    def tables(self, cut: _Cut, *, for_riscv: bool = False) -> dict[str, np.ndarray]:
+        words = self.tests.words
+        if for_riscv and self.tests.window:
+            words = self.tests.window.with_input_raised(words)
         links, tables, first_blocks = self.leaf_links.copy(), {}, 0
         if cut.roots.size:
             nodes, exits = self._heaps(cut.roots, _BLOCK_DEPTH)
@@ -138,15 +162,17 @@ class _Cutter:
             # The shapes form one heap, whose first level is numbered from their count.
             links[cut.roots] = cut.distances << _SHAPE_BITS | examples.size + shapes
             levels = np.split(offsets[examples], 2 ** np.arange(_BLOCK_DEPTH + 1), axis=1)
+            if for_riscv:
+                levels = [_with_holes_as_exits(offsets[examples], self.is_split[nodes[examples]]).T]
             # One record, so that one of a Cortex-M0+'s few registers reaches both.
             tables["blocks"] = records(
                 shapes=np.concatenate(levels, axis=None).astype(np.uint8)[None],
-                words=self._blocks(cut, nodes, links[exits], offsets)[None],
+                words=self._blocks(cut, nodes, words[nodes], links[exits], offsets)[None],
             )
             first_blocks = tables["blocks"]["shapes"].nbytes + 4 * cut.tree_positions
 
         nodes, exits = self._heaps(self.trees.roots, cut.heap_depth)
-        fields = {"test": self.tests.words[nodes], "link": links[exits].astype(cut.heap_link)}
+        fields = {"test": words[nodes], "link": links[exits].astype(cut.heap_link)}
         fields["test"][:, 0] = first_blocks
         if self.tests.inputs is not None:
             fields["input"] = self.tests.inputs[nodes]
@@ -175,7 +201,12 @@ class _Cutter:
         return np.hstack([4 * test_numbers.clip(0), first_link + link.itemsize * link_numbers])
 
     def _blocks(
-        self, cut: _Cut, nodes: np.ndarray, links: np.ndarray, offsets: np.ndarray
+        self,
+        cut: _Cut,
+        nodes: np.ndarray,
+        tests: np.ndarray,
+        links: np.ndarray,
+        offsets: np.ndarray,
     ) -> np.ndarray:
         words = np.zeros(cut.n_words, np.uint32)
 
@@ -184,7 +215,7 @@ class _Cutter:
 
         starts, real = 4 * cut.positions[:, None], self.is_split[nodes]
         test_offsets, link_offsets = np.hsplit(offsets, 2)
-        store(self.tests.words[nodes][real], (starts + test_offsets)[real])
+        store(tests[real], (starts + test_offsets)[real])
         store(links.astype(cut.block_link), starts + link_offsets)
         if self.tests.inputs is not None:
             before = self.input_bytes * (test_offsets // 4 + 1)

@@ -55,6 +55,10 @@ def pack_votes(
     leaves, numbers = np.unique(words, axis=0, return_inverse=True)
     ballot = Ballot(step, lanes, lane_bits, 0)
     if n_words == 1:  # a link counts bytes back from the table's end
-        return ballot, 4 * (numbers.ravel() - len(leaves)), {"votes": leaves[:, 0].astype(np.uint32)}
+        return (
+            ballot,
+            4 * (numbers.ravel() - len(leaves)),
+            {"votes": leaves[:, 0].astype(np.uint32)},
+        )
     table = records(values=leaves.astype(np.uint8 if lanes == 1 else np.uint32))
     return ballot, -1 - numbers.ravel(), {"leaves": table}

@@ -147,7 +147,9 @@ def _boosting(model: Any) -> Reading:
 
 def _histogram_boosting(model: Any) -> Reading:
     if model.loss not in ("squared_error", "absolute_error", "quantile", "log_loss"):
-        raise refusal(model, f"loss={model.loss!r}", "Use squared_error, absolute_error or quantile")
+        raise refusal(
+            model, f"loss={model.loss!r}", "Use squared_error, absolute_error or quantile"
+        )
     if model.is_categorical_ is not None:
         raise refusal(model, "categorical_features=...", NUMBERED_CATEGORIES)
     outputs, groups, saw_missing = np.eye(model.n_trees_per_iteration_), [], False

@@ -17,6 +17,7 @@ from solekit_codegen.readers.reading import (
     several_labels,
 )
 from solekit_codegen.readers.trees import Tree, Trees
+from solekit_codegen.thresholds import float32_below
 
 # The objectives whose prediction is the plain sum of the leaves.
 _REGRESSING = (
@@ -99,6 +100,6 @@ def _tree(tree: dict, output: np.ndarray) -> Tree:
     else:
         value = np.reshape(tree["base_weights"], (-1, output.size))
     # XGBoost goes left on `<`, which for a float32 is `<=` its lower neighbour.
-    threshold = np.nextafter(conditions, np.float32(-np.inf))
+    threshold = float32_below(conditions)
     feature, missing_left = np.array(tree["split_indices"]), np.array(tree["default_left"])
     return Tree(feature, threshold, left, right, value, missing_left)

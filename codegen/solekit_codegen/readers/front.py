@@ -110,7 +110,9 @@ class Front:
         picks, size = self.column_picks, self.n_columns
         picks[:, STAND_IN:] = 1, np.float32(marker), 1
         missing_as = np.ones_like(self.missing_as)
-        return Front(self.n_inputs, picks, Affine.identity(size), np.asarray, missing_as, self.mixed)
+        return Front(
+            self.n_inputs, picks, Affine.identity(size), np.asarray, missing_as, self.mixed
+        )
 
     def require_marker_followed(self, marker: float, setting: str) -> None:
         """A value that marks a missing one must be an input's own, and the only one."""

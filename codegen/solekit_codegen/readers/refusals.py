@@ -20,7 +20,13 @@ _NEAREST_ESTIMATORS = {
 _AROUND_OTHERS = ("Voting", "Stacking", "Calibrated", "Threshold", "OneVs", "MultiOutput", "Chain")
 _NEAREST_TRANSFORMERS = {
     ("Imputer",): "Use SimpleImputer, or trees that take missing values",
-    ("Polynomial", "Spline", "Nystroem", "Sampler", "Bins"): "Leave it out, and fit an MLP or trees",
+    (
+        "Polynomial",
+        "Spline",
+        "Nystroem",
+        "Sampler",
+        "Bins",
+    ): "Leave it out, and fit an MLP or trees",
     ("Quantile", "Power", "Normalizer"): "Use RobustScaler or StandardScaler",
     ("PCA", "SVD", "ICA", "Factor", "Projection"): "Use PCA",
     ("Union",): "Use ColumnTransformer",

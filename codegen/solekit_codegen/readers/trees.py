@@ -7,7 +7,7 @@ import numpy as np
 
 from solekit_codegen.description import LEAF, Model, Selection, TreeEnsemble
 from solekit_codegen.readers.front import FLAGS, MARKER, STAND_IN, Front, distinct, selection_of
-from solekit_codegen.thresholds import raw_thresholds
+from solekit_codegen.thresholds import float32_below, raw_thresholds
 
 LARGEST = float(np.finfo(np.float32).max)
 _IGNORED_INPUT = np.array([[0], [0], [np.nan], [1]])  # a flag that is 0 even if it is missing
@@ -99,7 +99,7 @@ def _join(trees: list[Tree], bias: np.ndarray, n_inputs: int) -> _Group:
 def _round_down_to_float32(threshold: np.ndarray) -> np.ndarray:
     """This keeps the answer for every float32 that is compared with a float64 threshold."""
     nearest = threshold.astype(np.float32)
-    return np.where(nearest > threshold, np.nextafter(nearest, np.float32(-LARGEST)), nearest)
+    return np.where(nearest > threshold, float32_below(nearest), nearest)
 
 
 def _on_mixes(group: _Group, compares_doubles: bool) -> TreeEnsemble:

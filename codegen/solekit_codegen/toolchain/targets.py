@@ -47,6 +47,9 @@ TARGETS = {
     "x64": ARCHITECTURES["x64"],
 }
 
+# A target for the c back end alone: it runs no MicroPython, and its doubles are floats.
+AVR = Processor("avr", 0)
+
 
 def look_up(name: str, known: dict[str, T], what: str) -> T:
     if name not in known:

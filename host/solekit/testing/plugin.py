@@ -1,6 +1,6 @@
 """A pytest plugin, on pytest-embedded: the same tests run on a virtual board or on `--port`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from functools import partial
 from pathlib import Path
@@ -10,14 +10,9 @@ import pytest
 
 if TYPE_CHECKING:
     from solekit.testing.bench import FlashedBoard
+    from solekit.testing.estimators import EstimatorParity
 
-
-def pytest_addoption(parser: pytest.Parser) -> None:
-    add = parser.getgroup("solekit").addoption
-    add("--require-hardware", action="store_true", help="Fail unless --port is a real board.")
-    add("--solekit-model", action="append", default=[], type=Path, help="A model to flash.")
-    add("--solekit-backend", help="The back end to flash. By default, the fastest that works.")
-    add("--update-stored", action="store_true", help="Rewrite stored results with the board's.")
+pytest_plugins = ["solekit.testing.options"]
 
 
 @pytest.fixture(scope="session")
@@ -74,13 +69,39 @@ def flashed_board(
     session_board: "FlashedBoard", solekit_models: list[Path], request: pytest.FixtureRequest
 ) -> Iterator["FlashedBoard"]:
     """The board, holding `solekit_models`. Its name, back end and hashes go into the JUnit file."""
-    board = session_board
+    with _shared_with_dut(session_board, request):
+        session_board.flash(solekit_models, backend=request.config.getoption("solekit_backend"))
+        yield session_board
+        request.node.user_properties.extend(session_board.provenance.items())
+
+
+@pytest.fixture
+def assert_board_matches(
+    session_board: "FlashedBoard", request: pytest.FixtureRequest
+) -> Iterator[Callable[..., "EstimatorParity"]]:
+    """Call with any estimator and its inputs. It takes the options of `check_estimator`."""
+    from solekit.testing.estimators import check_estimator
+
+    def check(estimator: Any, inputs: Any, **options: Any) -> "EstimatorParity":
+        __tracebackhide__ = True
+        options.setdefault("backend", request.config.getoption("solekit_backend"))
+        with session_board.connect() as board:
+            parity = check_estimator(estimator, inputs, board, **options)
+        request.node.user_properties.extend(parity.provenance.items())
+        if not parity.passed:
+            raise AssertionError(parity.diagnosis())
+        return parity
+
+    with _shared_with_dut(session_board, request):
+        yield check
+
+
+@contextmanager
+def _shared_with_dut(board: "FlashedBoard", request: pytest.FixtureRequest) -> Iterator[None]:
     if "dut" in request.fixturenames:
         board.borrow_port = partial(_borrowed_from, request.getfixturevalue("dut").serial)
     try:
-        board.flash(solekit_models, backend=request.config.getoption("solekit_backend"))
-        yield board
-        request.node.user_properties.extend(board.provenance.items())
+        yield
     finally:
         board.borrow_port = nullcontext
 
