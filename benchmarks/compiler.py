@@ -1,7 +1,8 @@
 """The compiler against its peers: `python benchmarks/compiler.py DATA`.
 
-DATA is the folder of public data, with running/. It needs arm-none-eabi-gcc, prints the tables of
-docs/results.md, and marks each figure that misses its target.
+DATA is the folder of public data, with running/. It prints the tables of docs/results.md, and marks
+each figure that misses its target. It needs Debian's gcc-arm-none-eabi, libnewlib-arm-none-eabi,
+gcc-riscv64-unknown-elf and picolibc-riscv64-unknown-elf.
 """
 
 import argparse
@@ -12,9 +13,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-from compiler_cases import Case, cases, data_sets
-from compiler_chips import CORES, measure, our_source, peer_sources
+from compiler_cases import Case, cases, classifier_cases, data_sets
+from compiler_chips import CORES, measure, our_source
 from compiler_micropython import time_in_micropython
+from compiler_peers import peer_sources
 from sklearn.ensemble import RandomForestRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -22,8 +24,18 @@ from sklearn.svm import SVR
 
 from solekit_codegen import export
 
-# Times fewer instructions on each core, and the share of the peer's flash.
-CHIP_TARGETS = {"mlp": (25, 3, 0.5), "svr": (100, 50, 0.1), "forest": (2, 1.5, 0.75)}
+M0, M4, RV32 = CORES
+# On each core: times fewer instructions, and the share of the peer's flash.
+CHIP_TARGETS = {
+    "mlp": {M0: (25, 0.5), M4: (3, 0.5), RV32: (25, 1)},
+    "svr": {M0: (100, 0.1), M4: (50, 0.1), RV32: (100, 1)},
+    "forest": {M0: (2, 0.75), M4: (1.5, 0.75), RV32: (2, 1)},
+}
+CLASSIFIER_TARGETS = {
+    "forest": {M0: (2, 1), RV32: (2, 1)},
+    "boosted": {M0: (2, 1), RV32: (2, 1)},
+    "mlp": {M0: (20, 1), RV32: (20, 1)},
+}
 # Times faster than m2cgen's Python: the python back end, and the c one.
 MICROPYTHON_TARGETS = {"mlp": (20, 100), "svr": (20, 100), "forest": (2, 10)}
 EXPORT_TARGET_S = 10
@@ -31,28 +43,35 @@ MISSED = " **missed**"
 
 
 def chip_row(case: Case, compiler: str) -> list[str]:
-    *speedups, flash_target = CHIP_TARGETS[case.family]
+    targets = (CLASSIFIER_TARGETS if case.classifies else CHIP_TARGETS)[case.family]
     ours, peers = our_source(case), peer_sources(case)
     speed_cells, flash_cells, error = [], [], 0.0
-    for core, wanted in zip(CORES, speedups, strict=True):
-        our = measure(ours, case, core, compiler, 200)
-        n_rows = 2 if case.family == "svr" else 200  # millions of instructions each
+    for core, (speedup, flash_share) in targets.items():
+        n_rows = 50 if case.classifies else 200
+        our = measure(ours, case, core, compiler, n_rows)
+        n_rows = 2 if case.family == "svr" else n_rows  # millions of instructions each
         theirs = {form: measure(code, case, core, compiler, n_rows) for form, code in peers.items()}
-        if max(cost.error_share for cost in theirs.values()) > 0.25:
+        if max(np.median(cost.errors) for cost in theirs.values()) > 0.05:
             sys.exit(f"A peer's results are wrong for {case.shape}, so its cost means nothing.")
         fastest = min(cost.instructions for cost in theirs.values())
-        if case.family == "forest" and core == "cortex-m4f":
+        if case.family == "forest" and core == M4:
             fastest = theirs["loadable"].instructions
         smallest = min(cost.flash_bytes for cost in theirs.values())
         gain, share = fastest / our.instructions, our.flash_bytes / smallest
         speed_cells.append(
-            f"{our.instructions:,.0f} / {fastest:,.0f} = {gain:.1f}x{MISSED * (gain < wanted)}"
+            f"{our.instructions:,.0f} / {fastest:,.0f} = {gain:.1f}x{MISSED * (gain < speedup)}"
         )
         flash_cells.append(
-            f"{our.flash_bytes:,} / {smallest:,} = {share:.2f}{MISSED * (share > flash_target)}"
+            f"{our.flash_bytes:,} / {smallest:,} = {share:.2f}{MISSED * (share > flash_share)}"
         )
-        error = max(error, our.error_share)
-    return [case.shape, case.data, *speed_cells, *flash_cells, f"{error:.2%}"]
+        error = max(error, our.errors.max())
+    error_cell = f"{error:.4f}" if case.classifies else f"{error:.2%}"
+    return [case.shape, case.data, *speed_cells, *flash_cells, error_cell]
+
+
+def chip_heading(*cores: str) -> str:
+    columns = (f"{core} {cost}" for cost in ("instructions", "flash") for core in cores)
+    return " | ".join(["Model", "Data", *columns, "Error"])
 
 
 def micropython_row(case: Case) -> list[str]:
@@ -74,7 +93,7 @@ def wide_row(case: Case) -> list[str]:
     with TemporaryDirectory() as folder:
         m0, m4 = (
             export(case.estimator, case.X, folder, target=core, max_error=1e-5 * spread)
-            for core in CORES
+            for core in (M0, M4)
         )
     error = f"{np.max(m0.errors / spread):.5%}"
     return [case.shape, f"{m0.instructions:,}", f"{m4.instructions:,}", f"{m0.bytes:,}", error]
@@ -104,8 +123,9 @@ def export_rows(public_data: Path) -> Iterator[list[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--only", choices=["gcc", "clang", "micropython", "wide", "export"])
-    parser.add_argument("--family", choices=CHIP_TARGETS)
+    names = ["gcc", "classifiers", "clang", "micropython", "wide", "export"]
+    parser.add_argument("--only", choices=names)
+    parser.add_argument("--family", choices=CHIP_TARGETS | CLASSIFIER_TARGETS)
     options = parser.parse_args()
     fitted = [case for case in cases(options.data) if options.family in (None, case.family)]
     # m2cgen's Python for a larger forest loads on no board, and takes minutes to compile.
@@ -115,12 +135,12 @@ def main() -> None:
         if options.family in (None, case.family)
     )
     running = [case for case in fitted if case.data == "running"]
-    chip_heading = (
-        "Model | Data | M0+ instructions | M4F instructions | M0+ flash | M4F flash | Error"
-    )
+    classifiers = (c for c in classifier_cases(options.data) if options.family in (None, c.family))
+    three_cores = chip_heading("M0+", "M4F", "RV32")
     tables = {
-        "gcc": (chip_heading, (chip_row(case, "gcc") for case in fitted)),
-        "clang": (chip_heading, (chip_row(case, "clang") for case in running)),
+        "gcc": (three_cores, (chip_row(case, "gcc") for case in fitted)),
+        "classifiers": (chip_heading("M0+", "RV32"), (chip_row(c, "gcc") for c in classifiers)),
+        "clang": (three_cores, (chip_row(case, "clang") for case in running)),
         "micropython": (
             "Model | Data | m2cgen, us | `python`, us | `c`, us | Bytes allocated",
             map(micropython_row, loadable),

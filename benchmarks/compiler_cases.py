@@ -102,12 +102,16 @@ def classifier_cases(public_data: Path) -> Iterator[Case]:
         "breast cancer": _bundled(load_breast_cancer),
         "digits": _bundled(load_digits),
     }
-    # m2cgen reads XGBoost only with a `base_score` that is given.
+    # m2cgen reads XGBoost only if these two options are given.
     boosting: dict[str, Any] = {"n_estimators": 30, "max_depth": 4, "n_jobs": 1}
     for family, shape, estimator in [
         ("forest", "Forest 30 x 8", RandomForestClassifier(30, max_depth=8, random_state=0)),
         ("forest", "Forest 30, full", RandomForestClassifier(30, random_state=0)),
-        ("boosted", "XGBoost 30 x 4", XGBClassifier(base_score=0.5, **boosting)),
+        (
+            "boosted",
+            "XGBoost 30 x 4",
+            XGBClassifier(base_score=0.5, num_parallel_tree=1, **boosting),
+        ),
         ("boosted", "LightGBM 30 x 4", LGBMClassifier(verbose=-1, **boosting)),
         ("mlp", "MLP, 32 relu", MLPClassifier(hidden_layer_sizes=[32], **_TRAINING)),
     ]:

@@ -63,7 +63,7 @@ def test_the_same_model_gives_the_same_files(tmp_path):
     ("change", "message"),
     [
         ({"backend": "rust"}, "no back end 'rust'.*m2cgen-c"),
-        ({"target": "avr"}, "no target 'avr'.*cortex-m4f"),
+        ({"target": "pic"}, "no target 'pic'.*cortex-m4f"),
         ({"name": "a; b"}, "must be a letter"),
         ({"name": "math"}, "is taken"),
         ({"inputs": np.zeros((9, 4))}, r"\(9, 4\).*5 values"),

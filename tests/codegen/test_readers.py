@@ -4,7 +4,6 @@ import sys
 import numpy as np
 import pytest
 from sklearn.compose import TransformedTargetRegressor
-from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import PoissonRegressor, Ridge
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
@@ -42,7 +41,6 @@ def test_svr_without_support_vectors_is_a_constant():
     ("estimator", "named"),
     [
         (KNeighborsRegressor(), "KNeighborsRegressor"),
-        (RandomForestClassifier(2), "RandomForestClassifier"),
         (PoissonRegressor(), "PoissonRegressor"),
         (SVR(kernel="poly"), "poly"),
         (make_pipeline(PolynomialFeatures(), Ridge()), "PolynomialFeatures"),
@@ -50,7 +48,6 @@ def test_svr_without_support_vectors_is_a_constant():
         (TransformedTargetRegressor(func=np.log, inverse_func=np.exp), "FunctionTransformer"),
         (xgb(objective="reg:gamma"), "reg:gamma"),
         (xgb(booster="dart"), "dart"),
-        (xgb(missing=0), "missing"),
     ],
 )
 def test_anything_else_is_refused_by_name(estimator, named):

@@ -96,8 +96,8 @@ def quantise_kernels(
         units = replace(units, bias=bias - 2 >> shift << shift, bias_shift=shift)
         gain *= np.exp((bias - units.bias) * curve.span / 2 ** (SEGMENT_BITS + front.position_bits))
     output = Affine(expansion.weights * gain[:, None], expansion.bias)
-    units, exponent, largest = with_readout(units, output)
-    return Chain((*front.stages, KernelSum(front.stretch, units)), exponent, output.bias, largest)
+    units, exponent, output_bias, largest = with_readout(units, output)
+    return Chain((*front.stages, KernelSum(front.stretch, units)), exponent, output_bias, largest)
 
 
 def _with_unit_gamma(expansion: KernelExpansion, input_map: Affine) -> tuple[Affine, np.ndarray]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from solekit_codegen.description import Affine
 from solekit_codegen.integer.curves import SEGMENT_BITS, Curve
+from solekit_codegen.integer.rounding import rounded_together
 from solekit_codegen.integer.stage import (
     SUM_LIMIT,
     TooNarrowError,
@@ -88,10 +89,18 @@ def largest_scales(layer: Affine, words: Words) -> np.ndarray:
     return 1 / np.maximum(np.maximum(worst_sum / room, heaviest / words.weight_limit), 1e-100)
 
 
-def scaled_units(layer: Affine, scale: np.ndarray | float, shift: int, words: Words) -> Units:
-    """Units that give `layer(values) * scale / 2 ** shift`, rounded."""
-    weights = rounded(layer.weights * scale * 2**words.product_shift)
-    return Units(words, weights, rounded(layer.bias * scale) + (1 << shift >> 1), shift)
+def scaled_units(
+    layer: Affine,
+    scale: np.ndarray | float,
+    shift: int,
+    words: Words,
+    sample: np.ndarray | None = None,
+) -> Units:
+    """Units that give `layer(values) * scale / 2 ** shift`, rounded to suit a `sample` of those."""
+    exact = layer.weights * scale * 2**words.product_shift
+    weights, lost = rounded_together(exact, sample, words.weight_limit)
+    bias = layer.bias * scale + lost / 2**words.product_shift
+    return Units(words, weights, rounded(bias) + (1 << shift >> 1), shift)
 
 
 def curve_position_bits(curve: Curve, largest_scale: float) -> int:
@@ -108,8 +117,10 @@ def on_curve(units: Units, curve: Curve, position_bits: int) -> Units:
     return replace(units, shift=shift, curve=curve, fraction_bits=fraction_bits)
 
 
-def with_readout(units: Units, output: Affine) -> tuple[Units, np.ndarray, np.ndarray]:
-    """`units` feeding `output`; then each sum's exponent, and the largest that it can be."""
+def with_readout(
+    units: Units, output: Affine, sample: np.ndarray | None = None
+) -> tuple[Units, np.ndarray, np.ndarray, np.ndarray]:
+    """`units` feeding `output`; then each sum's exponent, its bias, and the largest it can be."""
     words, weights = units.words, np.abs(output.weights)
     shift = words.product_shift
     if not words.wide and len(weights) > _MAX_UNSHIFTED_UNITS:
@@ -120,6 +131,8 @@ def with_readout(units: Units, output: Affine) -> tuple[Units, np.ndarray, np.nd
         exponent_to_fit(worst, room),
         exponent_to_fit(weights.max(axis=0) * 2**shift, 2**words.bits - 1),
     )
-    readout = rounded(output.weights * 2.0 ** (exponent + shift))
+    scale = 2.0 ** (exponent + shift)
+    readout, lost = rounded_together(output.weights * scale, sample, 2**words.bits - 1)
     largest = np.abs(readout).sum(axis=0) * 2.0 ** (words.bits - shift) + len(readout)
-    return replace(units, readout=readout, readout_shift=shift), exponent, largest
+    units = replace(units, readout=readout, readout_shift=shift)
+    return units, exponent, output.bias + lost / scale, largest

@@ -25,15 +25,25 @@ def quantise_network(network: Network, input_map: Affine, rows: np.ndarray, word
     inputs = fix_inputs_for(hidden[0][0].weights, rows, words)
     extremes, meaning, layers = _extreme_rows(rows, words), inputs.meaning, []
     for layer, activation in hidden:
-        sums = layer(extremes)
+        sums, sample = layer(extremes), _sample(extremes, meaning, words)
         if activation == "tanh":
-            units, step = _tanh_units(meaning.then(layer), words)
+            units, step = _tanh_units(meaning.then(layer), sample, words)
         else:
-            units, step = _linear_units(meaning.then(layer), np.abs(sums).max(axis=0), words)
+            reach = np.abs(sums).max(axis=0)
+            units, step = _linear_units(meaning.then(layer), sample, reach, words)
         layers.append(replace(units, rectifies=activation == "relu"))
         extremes, meaning = ACTIVATIONS[activation](sums), Affine(step, 0 * step)
-    last, exponent, largest = with_readout(layers.pop(), meaning.then(output))
-    return Chain((inputs, *layers, last), exponent, output.bias, largest)
+    sample = _sample(extremes, meaning, words)
+    last, exponent, bias, largest = with_readout(layers.pop(), meaning.then(output), sample)
+    return Chain((inputs, *layers, last), exponent, bias, largest)
+
+
+def _sample(extremes: np.ndarray, meaning: Affine, words: Words) -> np.ndarray | None:
+    """The integers that stand for a sample of the rows, with which `extremes` start."""
+    if not words.careful:
+        return None
+    steps = (extremes[:_RANGE_ROWS] - meaning.bias) / meaning.weights
+    return steps.clip(-(2**words.bits), 2**words.bits)
 
 
 def _merged(network: Network, input_map: Affine) -> tuple[list[tuple[Affine, str]], Affine]:
@@ -64,20 +74,22 @@ def _extreme_rows(rows: np.ndarray, words: Words) -> np.ndarray:
     return np.vstack([near, middle + words.headroom * (near - middle)])
 
 
-def _linear_units(layer: Affine, reach: np.ndarray, words: Words) -> tuple[Units, np.ndarray]:
+def _linear_units(
+    layer: Affine, sample: np.ndarray | None, reach: np.ndarray, words: Words
+) -> tuple[Units, np.ndarray]:
     """Units that each cover `reach`, and what one step of each stands for."""
     limits = largest_scales(layer, words)
     filling = (2**words.bits - 1) / np.maximum(reach, 1e-100)
     # One shift serves the layer: the one that suits its typical unit.
     shift = int(np.median(np.log2(limits / filling)).clip(0, 30 - words.bits))
     scale = np.minimum(limits, filling * 2**shift)
-    return scaled_units(layer, scale, shift, words), 2**shift / scale
+    return scaled_units(layer, scale, shift, words, sample), 2**shift / scale
 
 
-def _tanh_units(layer: Affine, words: Words) -> tuple[Units, np.ndarray]:
+def _tanh_units(layer: Affine, sample: np.ndarray | None, words: Words) -> tuple[Units, np.ndarray]:
     curve = fit_curve("tanh", words)
     from_start = Affine(layer.weights, layer.bias - curve.start)
     position_bits = curve_position_bits(curve, largest_scales(from_start, words).min())
     scale = 2 ** (SEGMENT_BITS + position_bits) / curve.span
-    units = on_curve(scaled_units(from_start, scale, 0, words), curve, position_bits)
+    units = on_curve(scaled_units(from_start, scale, 0, words, sample), curve, position_bits)
     return units, np.full(layer.n_outputs, 1 / curve.amplitude)

@@ -28,6 +28,7 @@ class Words:
 
     wide: bool
     headroom: int  # inputs are followed this many times as far from their middle as any given row
+    careful: bool = False  # a network's weights are rounded to suit those rows
 
     @property
     def bits(self) -> int:

@@ -26,6 +26,8 @@ from solekit_codegen.rewriting import used_outputs, with_outputs_mapped
 # From the cheapest to the most precise.
 LADDER = (
     Words(wide=False, headroom=4),
+    Words(wide=False, headroom=4, careful=True),
+    _FOR_CLASSIFIERS := Words(wide=False, headroom=2, careful=True),  # whose logits are large
     Words(wide=True, headroom=64),
     Words(wide=True, headroom=4),
 )
@@ -108,7 +110,11 @@ def _ladder(function: Function, model: Model, rows: np.ndarray) -> Iterator[Chai
     # A linear term is cheap, and the one that people extrapolate with: it starts with more room.
     linear = isinstance(function, Network) and function.is_linear
     held = False
-    for words in LADDER[linear:]:
+    for words in LADDER:
+        if (linear and not words.wide) or (words.careful and not isinstance(function, Network)):
+            continue
+        if words is _FOR_CLASSIFIERS and not model.classes:
+            continue
         with suppress(TooNarrowError):
             yield _QUANTISERS[type(function)](function, model.input_map, rows, words)
             held = True
