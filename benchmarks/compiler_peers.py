@@ -47,7 +47,8 @@ def _m2cgen(case: Case) -> str:
     widen = f"double d[{n_inputs}]; for (int i = 0; i < {n_inputs}; i++) d[i] = x[i];"
     call = "y[0] = score(d);"
     if case.classifies:
-        call = f"double p[{n_outputs}]; score(d, p); for (int i = 0; i < {n_outputs}; i++) y[i] = p[i];"
+        narrow = f"for (int i = 0; i < {n_outputs}; i++) y[i] = p[i];"
+        call = f"double p[{n_outputs}]; score(d, p); {narrow}"
     return f"{m2cgen.export_to_c(case.estimator)}\n{SIGNATURE} {{ {widen} {call} }}"
 
 
