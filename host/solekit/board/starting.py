@@ -19,7 +19,7 @@ from solekit.board.settings import (
 from solekit.errors import SolekitError
 from solekit.recordings import SIDES, Side
 from solekit.runs.baselines import FootBaseline
-from solekit_device.wearable.baseline import measured_by
+from solekit_device.wearable.baseline import can_be_measured_by
 
 
 @dataclass(frozen=True)
@@ -119,9 +119,10 @@ def _calibration(installation: Installation, settings: Settings, runner: str) ->
 
 def _require_same_angles(installation: Installation, baselines: Baselines, runner: str) -> None:
     for side, foot in baselines.items():
-        if foot.measured_by != (now := measured_by(installation.manifest, SIDES.index(side))):
+        now = can_be_measured_by(installation.manifest, SIDES.index(side))
+        if foot.measured_by not in now:
             raise SolekitError(
                 f"{runner}'s baseline was measured by {foot.measured_by}, and the board now "
-                f"measures by {now}, whose angles differ.",
+                f"measures by {' or '.join(now)}, whose angles differ.",
                 "Flash that model and profile again, or give `new_baseline=True`.",
             )

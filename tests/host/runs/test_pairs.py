@@ -26,7 +26,7 @@ def log_of(folder, side, time_s, **labels):
         struct.pack(
             records.STEP_FORMAT,
             *(first := int(np.ceil(at)), 22, round(256 * (first - at)), side),
-            *(0, records.IN_BAND, 0, 10 + side, 3, 0.5, 0, 20),
+            *(0, records.IN_BAND, 0, 0, 0, 10 + side, 3, 3, 0.5, np.nan, np.nan, 0, 20),
         )
         for at in 100 * time_s
     ]
