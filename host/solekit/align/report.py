@@ -99,7 +99,11 @@ def _errors(comparison: Comparison) -> Section:
         [
             "Against the plates' CoP, in the shoe frame. Each figure is a mean over participants, "
             "with its 95% interval where there are several. r² is the squared correlation.",
-            _means_table(comparison.overall, ["method"], "Over all tasks. The best is in bold."),
+            _means_table(
+                comparison.overall,
+                ["method"],
+                "Over all tasks. Of several methods, the closest is in bold.",
+            ),
             *charts,
             _means_table(by_task, ["task", "method"], "By task."),
         ],

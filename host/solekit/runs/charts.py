@@ -60,7 +60,7 @@ def angle_over_time(steps: pd.DataFrame, *, number: int) -> Chart:
         "shaded in its colour. Pauses are left out."
     )
     name = f"angle_over_time_{number}_{plain_name(runner)[:_LONGEST_LABEL]}"
-    return chart(draw, f"{runner}. {caption}", wide=True, name=name.rstrip("_"))
+    return chart(draw, f"The angle of {runner}. {caption}", wide=True, name=name.rstrip("_"))
 
 
 def mean_changes(by_runner: pd.DataFrame, changes: pd.DataFrame, order: list[str]) -> Chart:

@@ -90,7 +90,7 @@ class RunReport:
             for name, table in self.tables.items():
                 write_table(folder / f"{name}.csv", table)
             files = {f"{name}.csv": _TABLES[name] for name in self.tables}
-            files |= write_figures(self.sections, folder)
+            files |= write_figures(self.sections, folder, set(self.tables["steps"]["origin"]))
             links = {f"{folder_beside(page_path).name}/{name}": files[name] for name in files}
             links = {phases_path.name: "Each runner's phases.", **links}
             page.write_text(self.html(links), encoding="utf-8")

@@ -9,7 +9,7 @@ import pandas as pd
 from solekit.errors import SolekitError
 from solekit.files.names import listed, plain_name
 from solekit.files.source import Source
-from solekit.files.tables import read_table
+from solekit.files.tables import find_header, read_table
 from solekit.recordings import SIDE_WORDS, SIDES, Origin
 from solekit.runs.band import BAND_COLUMNS
 from solekit.runs.reading import Run, runner_and_phase
@@ -18,16 +18,8 @@ from solekit_device.step import QUALITY_NAMES
 
 _TIMES = ["contact_time_s", "stance_duration_s"]
 _NUMBERS = [*_TIMES, "fsa_deg", "novelty"]
-_LABELS = [
-    "runner",
-    "phase",
-    "date",
-    "started",
-    "model",
-    "part",
-    "group",
-    "session",
-]  # steps that share these share a clock
+_OPTIONAL_LABELS = ["date", "started", "model", "part", "group", "session"]
+_LABELS = ["runner", "phase", *_OPTIONAL_LABELS]  # steps that share these share a clock
 _WORDS: Mapping[str, Sequence[str]] = {
     "side": SIDES,
     "quality": QUALITY_NAMES,
@@ -35,7 +27,7 @@ _WORDS: Mapping[str, Sequence[str]] = {
     "cue": records.CUE_NAMES,
     "origin": get_args(Origin),
 }
-_USED = [*_NUMBERS, *BAND_COLUMNS, *_LABELS, *_WORDS, "fault", "caveat", "model", "fsa_source"]
+_USED = [*_NUMBERS, *BAND_COLUMNS, *_LABELS, *_WORDS, "fault", "caveat", "fsa_source"]
 
 
 def is_step_table(path: Path) -> bool:
@@ -46,16 +38,8 @@ def tabled_runs(path: Path, name: str, runner: str | None) -> Iterator[Run]:
     """`name` and `runner` label a table that has no such columns, as they would a recording."""
     runner, phase = runner_and_phase(name, runner)
     unsaid = f"{path.name} does not say whether its insole was real, or its model validated."
-    defaults = {"runner": runner, "phase": phase, "date": "", "part": "", "cue": ""}
-    defaults |= {
-        "started": "",
-        "model": "",
-        "group": "",
-        "session": "",
-        "fsa_source": "",
-        "origin": "recorded",
-        "caveat": unsaid,
-    }
+    defaults = dict.fromkeys([*_OPTIONAL_LABELS, "cue", "fsa_source"], "")
+    defaults |= {"runner": runner, "phase": phase, "origin": "recorded", "caveat": unsaid}
     steps = _read(path)
     steps = steps.assign(**{key: value for key, value in defaults.items() if key not in steps})
     faults = _as_text(steps.get("fault", steps["quality"])).replace("", "fault")
@@ -80,12 +64,11 @@ def tabled_runs(path: Path, name: str, runner: str | None) -> Iterator[Run]:
 
 
 def _read(path: Path) -> pd.DataFrame:
-    """The first reading finds the optional columns, which must then be filled."""
-    found = read_table(path, text=["side", "quality"], numbers=_NUMBERS).columns
+    found = pd.Index(find_header(Source.open(path), ["side", "quality", *_NUMBERS])[2])
     steps = read_table(
         path,
         text=["side", "quality", *found.intersection(["runner", "phase"])],
-        optional_text=[*_LABELS, "model", "fsa_source"],
+        optional_text=[*_LABELS, *_WORDS, "fsa_source", "fault", "caveat"],
         numbers=[*_NUMBERS, *(BAND_COLUMNS if "verdict" in found else [])],
     ).filter(_USED)
     if len(untimed := steps.index[steps["contact_time_s"].isna()]):

@@ -59,7 +59,7 @@ def interval(row: Row) -> str:
 
 def _changes(changes: pd.DataFrame) -> Table:
     columns = {
-        "Phase": lambda row: _lines(f"{row['phase']}", row["group"]),
+        "Phase": _phase_and_group,
         "Foot": lambda row: row["foot"],
         "Change\n95% interval": lambda row: f"{change(row['change_deg'])}\n{interval(row)}",
         "Runners": lambda row: str(row["runners"]),
@@ -88,7 +88,7 @@ def _reliability(reliability: pd.DataFrame) -> Table:
         return f"{value}\n{low} to {high}"
 
     columns = {
-        "Phase": lambda row: _lines(row["phase"], row["group"]),
+        "Phase": _phase_and_group,
         "Foot": lambda row: row["foot"],
         "ICC\n95% interval": icc,
         "SDC": lambda row: angle(row["sdc_deg"]),
@@ -108,5 +108,5 @@ def _table(table: pd.DataFrame, columns: Mapping[str, Callable[[Row], str]], cap
     return Table(list(columns), rows, caption, bold, text_columns=2)
 
 
-def _lines(*lines: str) -> str:
-    return "\n".join(filter(None, lines))
+def _phase_and_group(row: Row) -> str:
+    return f"{row['phase']}\n{row['group']} group" if row["group"] else row["phase"]

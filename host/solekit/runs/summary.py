@@ -98,7 +98,10 @@ def _spellings(labels: Iterable[str]) -> dict[str, str]:
 
 
 def in_order(runs: Sequence[Run]) -> list[Run]:
-    """As they were started. Where that is unknown, by date and by the phase's name."""
+    """As they were started or, where that is unknown, by date and then as they were listed.
+
+    Only for logs of version 1 do names count, as nothing else in them outlasts an erase.
+    """
     if all(run.started for run in runs):
         return sorted(runs, key=lambda run: (run.started, run.number))
 
@@ -108,6 +111,8 @@ def in_order(runs: Sequence[Run]) -> list[Run]:
     def stage(run: Run) -> int:
         return 0 if _FIRST_PHASE.search(run.phase) else 2 if _LAST_PHASE.search(run.phase) else 1
 
+    if not any(run.number for run in runs):
+        return sorted(runs, key=date) if all(map(date, runs)) else list(runs)
     first, second = (date, stage) if all(map(date, runs)) else (stage, date)
     return sorted(runs, key=lambda run: (first(run), second(run), run.number))
 

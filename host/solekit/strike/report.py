@@ -49,7 +49,7 @@ def write_report(trained: Training, page: Path, folder: Path) -> None:
     sections = _sections(trained)
     write_table(folder / "predictions.csv", trained.predictions)
     files = {"predictions.csv": "Every step, as predicted without its runner."}
-    files |= write_figures(sections, folder)
+    files |= write_figures(sections, folder, [trained.examples.origin])
     links = Links({f"{folder_beside(page).name}/{name}": files[name] for name in files})
     page.write_text(_page(trained, sections, Section("Tables and figures", [links])), "utf-8")
 
@@ -121,7 +121,10 @@ def _scatter(measured: np.ndarray, predicted: np.ndarray) -> Chart:
         axes.set(title="Predicted against measured", xlabel="Measured, °", ylabel="Predicted, °")
 
     return chart(
-        draw, "The solid line is agreement. The dotted ones divide the classes.", name="agreement"
+        draw,
+        "Each step's predicted angle against its measured one. The solid line is agreement, and "
+        "the dotted ones divide the classes.",
+        name="agreement",
     )
 
 

@@ -30,6 +30,7 @@ def test_a_plan_gives_the_planted_effect_its_tables_and_its_figures(tmp_path):
     assert reliability[["runners", "sessions"]].tolist() == [6, 2]
     assert reliability["sdc_deg"] == pytest.approx(1.96, abs=1e-3)  # sessions 1 degree apart
     assert len(pd.read_csv(files / "steps.csv")) == 18 * 20
+    assert "Simulated" not in (files / "mean_change.svg").read_text("utf-8")
     assert len(list(files.glob("*.svg"))) == (tmp_path / "s.html").read_text("utf-8").count("<img")
 
 
@@ -45,6 +46,11 @@ class TestWithoutDrawing:
         )
         again = solekit.report(tmp_path / "r" / "report_files" / "steps.csv")
         pd.testing.assert_frame_equal(again.summary, first.summary)
+
+    def test_files_keep_the_order_in_which_they_were_listed(self, tmp_path):
+        names = ["post lunch", "before bed"]
+        files = [tmp_path / write_steps(tmp_path / f"{name}.csv", 5, 5) for name in names]
+        assert solekit.report(files, runner="A").summary["phase"].tolist() == names
 
     def test_a_foot_that_drops_out_is_no_change(self, tmp_path):
         both = write_steps(tmp_path / "a.csv", 2, 12)

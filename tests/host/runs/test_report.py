@@ -109,6 +109,7 @@ def test_logs_of_one_phase_add_up_and_copies_count_once(summary, tmp_path):
 
 def test_a_table_of_steps_gives_what_its_log_gives(summary, study, tmp_path):
     logs = [parse_log(path.read_bytes(), "log").steps for path in study.rglob("board.log")]
+    logs.sort(key=lambda steps: ["before", "feedback", "after"].index(steps["phase"][0]))
     write_table(tmp_path / "steps.csv", pd.concat(logs).assign(runner="007"))
     expected = summary(study).assign(runner="007")
     found = summary(tmp_path / "steps.csv")
@@ -161,6 +162,7 @@ def test_the_page_is_self_contained_and_keeps_text_as_text(tmp_path):
         "Tables and figures",
     ]
     assert "Simulated data" in html
+    assert "Simulated data" in (page.parent / "run_files" / "time_in_band.svg").read_text("utf-8")
     assert caveat in html
     assert not re.search(
         r"<script|<b>|<link|(src|href)=\"(?!data:|\./)|\bnan\b", re.sub('base64,[^"]*', "", html)
