@@ -1,6 +1,7 @@
 """What a report's reader must be told about its runs, besides the figures."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 import pandas as pd
 
@@ -10,6 +11,7 @@ from solekit.pages.page import CAVEATS
 from solekit.recordings import SIDES
 from solekit.runs.reading import Run
 from solekit.runs.statistics import Statistics
+from solekit.runs.summary import in_order
 
 
 def run_caveats(runs: Sequence[Run], steps: pd.DataFrame, phases: pd.DataFrame) -> Iterator[str]:
@@ -42,7 +44,16 @@ def run_caveats(runs: Sequence[Run], steps: pd.DataFrame, phases: pd.DataFrame) 
 
 
 def design_caveats(steps: pd.DataFrame, statistics: Statistics) -> Iterator[str]:
-    """Why a column of the plan has given no statistic."""
+    """Who is missing from the statistics, and why a column of the plan has given none."""
+    if len(statistics.changes):
+        wanted = statistics.changes[["group", "phase"]].drop_duplicates()
+        wanted = wanted.merge(steps[["group", "runner"]].drop_duplicates())
+        found = wanted.merge(statistics.by_runner, how="left")
+        if len(unpaired := found[found["fsa_change_deg"].isna()]):
+            yield (
+                "Left out of the statistics, for want of a like angle in that phase or in the "
+                f"first: {_named(unpaired)}."
+            )
     if steps["group"].nunique() > 1 and statistics.contrasts.empty:
         yield (
             "The groups are not compared. That takes two runners in each, who share the first "
@@ -50,6 +61,27 @@ def design_caveats(steps: pd.DataFrame, statistics: Statistics) -> Iterator[str]
         )
     if (steps["session"] != "").any() and statistics.reliability.empty:
         yield "There is no ICC. That takes two runners who each repeat a phase in two sessions."
+
+
+def order_caveats(runs: Sequence[Run]) -> Iterator[str]:
+    """Where the order of phases rests on their names, against their logs' numbers."""
+    by_runner: dict[str, list[Run]] = {}
+    for run in runs:
+        by_runner.setdefault(run.runner.casefold(), []).append(run)
+    guessed = [
+        first.runner
+        for own in by_runner.values()
+        if not all(run.started for run in own)
+        for first, second in pairwise(in_order(own))
+        if first.number >= second.number > 0
+        and first.date == second.date
+        and first.phase != second.phase
+    ]
+    if guessed:
+        yield (
+            f"The logs of {listed(dict.fromkeys(guessed))} do not tell the order of running, "
+            "so it is guessed from the phases' names. List them in a plan to be sure."
+        )
 
 
 def _runners_with_several(steps: pd.DataFrame, column: str) -> str:

@@ -80,7 +80,16 @@ def read_plan(path: Path) -> Plan:
             )
         entries.append(Entry(f"{path}, line {line}", file, **labels))
     unused = [name for name in table.columns if name not in (*_REQUIRED, *_OPTIONAL)]
+    _require_sessions(entries)
     return Plan(_with_groups(entries), unused)
+
+
+def _require_sessions(entries: Sequence[Entry]) -> None:
+    """A phase that has sessions has one in each of its rows."""
+    with_sessions = {entry.labels[:2] for entry in entries if entry.session}
+    for entry in entries:
+        if not entry.session and entry.labels[:2] in with_sessions:
+            raise SolekitError(f"{entry.where}: session is empty.", "Fill it in.")
 
 
 def _with_groups(entries: Sequence[Entry]) -> list[Entry]:

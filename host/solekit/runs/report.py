@@ -21,7 +21,7 @@ from solekit.pages.companions import folder_beside, write_figures
 from solekit.pages.wording import counted
 from solekit.progress import Progress, silent
 from solekit.runs.band import Band, chosen_band
-from solekit.runs.caveats import design_caveats, run_caveats
+from solekit.runs.caveats import design_caveats, order_caveats, run_caveats
 from solekit.runs.conclusion import conclusion, headlines
 from solekit.runs.pairs import merge_pairs
 from solekit.runs.sections import TERMS, sections
@@ -169,11 +169,13 @@ def report_runs(
     statistics = study_statistics(steps, summary)
 
     options = {"model": model, "layout": layout, "columns": columns, "rate_hz": rate_hz}
+    given = [name for name, value in options.items() if value]
     caveats = [
         *run_caveats(runs, steps, summary),
         *reader.notes,
+        *(() if plan else order_caveats(runs)),
         *design_caveats(steps, statistics),
-        *_unused(reader.kinds, [name for name, value in options.items() if value]),
+        *_unused(reader.kinds, given if imu else [*given, "imu=False"]),
     ]
     if runner and any(run.runner != runner for run in runs):
         caveats.append("`runner` is not used where a plan, a log or a table names the runner.")
@@ -233,8 +235,8 @@ def _unused(kinds: Counter[str], given: Sequence[str]) -> Iterator[str]:
     options = listed(f"`{name}`" for name in given)
     if given and not kinds["recording"]:
         yield f"Not used, as logs and step tables have their own angles: {options}."
-    elif "model" in given and len(kinds) > 1:
-        yield "`model` is used only for the recordings. Logs and step tables have their own angles."
+    elif given and len(kinds) > 1:
+        yield f"Used only for the recordings, not for logs or step tables: {options}."
 
 
 def _models(steps: pd.DataFrame, model: StrikeModel, given: object) -> str:

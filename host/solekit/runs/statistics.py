@@ -36,9 +36,12 @@ class Statistics:
 def study_statistics(steps: pd.DataFrame, phases: pd.DataFrame) -> Statistics:
     order = phase_order(phases)
     measured = phases.dropna(subset="fsa_deg")
-    first = measured.groupby("group")["phase"].agg(lambda own: min(own, key=order.index))
+    shared = measured[measured.duplicated(["group", "phase"])]  # one runner's slip sets no start
+    first = shared.groupby("group")["phase"].agg(lambda own: min(own, key=order.index))
     groups = measured.drop_duplicates("runner").set_index("runner")["group"]
-    table = foot_changes(steps, groups.map(first).to_dict()).dropna(subset="fsa_change_deg")
+    table = foot_changes(steps, groups.map(first).dropna().to_dict()).dropna(
+        subset="fsa_change_deg"
+    )
     table = table.assign(group=table["runner"].map(groups))
     table = table.sort_values("phase", key=lambda names: names.map(order.index), kind="stable")
     later = table[table["phase"] != table["change_from"]]

@@ -79,17 +79,19 @@ class TestWithoutDrawing:
         assert "is not known" in report.conclusion
 
     def test_a_runner_without_the_first_phase_is_not_paired(self, tmp_path):
-        phases = {"A": "yz", "B": "xyz", "C": "xz"}
+        phases = {"A": "wyz", "B": "xyz", "C": "xz"}
         rows = [
             (
-                write_steps(tmp_path / f"{runner}{phase}.csv", *[20 - 5 * "xyz".index(phase)] * 2),
+                write_steps(tmp_path / f"{runner}{phase}.csv", *[20 - 5 * "wxyz".index(phase)] * 2),
                 runner,
                 phase,
             )
             for runner, own in phases.items()
             for phase in own
         ]
-        changes = solekit.report(write_plan(tmp_path, rows)).tables["changes"]
+        report = solekit.report(write_plan(tmp_path, rows))
+        changes = report.tables["changes"]
+        assert report.caveats[-1].endswith("in the first: A (z).")
         columns = ["change_from", "phase", "runners", "change_deg"]
         assert changes[columns].drop_duplicates().to_numpy().tolist() == [["x", "z", 2, -10]]
 
@@ -109,6 +111,11 @@ class TestWithoutDrawing:
         ("header", "rows", "cause"),
         [
             ("file,runner", ["a.csv,A"], "column phase is missing"),
+            (
+                "file,runner,phase,session",
+                ["a.csv,A,x,1", "b.csv,A,x,"],
+                "line 3: session is empty",
+            ),
             ("file,runner,phase", ["c.csv,A,x"], "line 2: there is no file"),
             ("file,runner,phase", ["a.csv,A,x", "a.csv,A,y"], "line 3: .* the same run as"),
             (

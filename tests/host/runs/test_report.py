@@ -88,6 +88,10 @@ def test_phases_are_in_order_and_held_to_the_feedbacks_band(summary, study):
     assert set(table["left_band_high_deg"]) == {8}
 
 
+def test_an_order_that_rests_on_names_is_called_a_guess(no_drawing, study):
+    assert "guessed from the phases' names" in " ".join(report_runs(study).caveats)
+
+
 def test_a_given_band_judges_every_phase_anew(summary, study):
     assert list(summary(study, band=Band(10, 14, relative=False))["in_band_pct"]) == [100, 20, 40]
     from_first_steps = summary(study, band=Band(-11, -9))
