@@ -25,7 +25,7 @@ _SHARES = {
     "in_band_pct": ("In the band", GOOD),
     "above_pct": ("Above", WARNING),
 }
-_LONGEST_TITLE, _LONGEST_LABEL, _LONGEST_IN_LEGEND = 70, 36, 18
+_LONGEST_TITLE, _LONGEST_IN_FILE_NAME, _LONGEST_IN_LEGEND = 70, 36, 18
 _MOST_BINS = 80
 _ABOVE: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": 2, "borderpad": 0}
 
@@ -59,7 +59,7 @@ def angle_over_time(steps: pd.DataFrame, *, number: int) -> Chart:
         f"Each dot is a step, and each line the median of {_TREND_STEPS}. Each foot's band is "
         "shaded in its colour. Pauses are left out."
     )
-    name = f"angle_over_time_{number}_{plain_name(runner)[:_LONGEST_LABEL]}"
+    name = f"angle_over_time_{number}_{plain_name(runner)[:_LONGEST_IN_FILE_NAME]}"
     return chart(draw, f"The angle of {runner}. {caption}", wide=True, name=name.rstrip("_"))
 
 
@@ -102,8 +102,7 @@ def band_shares(phases: pd.DataFrame, labels: list[str]) -> Chart:
             ink = INK if column == "below_pct" else "white"
             axes.bar_label(bars, texts, label_type="center", color=ink, weight="bold")
             start_pct = start_pct + share_pct
-        short = short_labels(labels, _LONGEST_LABEL)
-        axes.set_yticks(rows, [short[label] for label in labels])
+        axes.set_yticks(rows, labels)
         axes.set(xlim=(0, 100), ylim=(len(phases) - 0.5, -0.5), xticks=[])
         axes.spines[:].set_visible(False)
         axes.tick_params(length=0, labelcolor=INK)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from solekit.gait.strike_classes import FOREFOOT_BELOW_DEG, REARFOOT_ABOVE_DEG
 from solekit.pages import Section, Table
+from solekit.pages.labels import short_labels
 from solekit.pages.wording import NONE, angle, change, duration, figure, milliseconds, share
 from solekit.progress import Progress
 from solekit.recordings import SIDES
@@ -98,9 +99,9 @@ def _in_the_band(phases: pd.DataFrame) -> Section:
             "--absolute, or lower --baseline-steps."
         )
         return Section(title, [words])
-    labels = judged["phase"] if phases["runner"].nunique() == 1 else judged["runner"]
-    if phases["runner"].nunique() > 1 and phases["phase"].nunique() > 1:
-        labels = judged["runner"] + ", " + judged["phase"]
+    varying = [key for key in ("runner", "phase") if phases[key].nunique() > 1] or ["phase"]
+    short = [judged[key].map(short_labels(judged[key])) for key in varying]
+    labels = [", ".join(names) for names in zip(*short, strict=True)]
     columns = {
         **{f"Band, {side}": lambda row, side=side: _band(row, side) for side in SIDES},
         "In the band": lambda row: share(row["in_band_pct"]),
@@ -110,9 +111,7 @@ def _in_the_band(phases: pd.DataFrame) -> Section:
     caption = (
         "The steps that place a band are not judged. Of a band that moved, this is the median."
     )
-    return Section(
-        title, [charts.band_shares(judged, list(labels)), _table(phases, columns, caption)]
-    )
+    return Section(title, [charts.band_shares(judged, labels), _table(phases, columns, caption)])
 
 
 def _left_and_right(steps: pd.DataFrame, phases: pd.DataFrame) -> Section:

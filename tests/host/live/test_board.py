@@ -149,6 +149,8 @@ def test_the_real_firmware_takes_the_band_and_logs_what_was_recorded(recording, 
             runner.play(force_n, speed=4)
             runner.play(0 * force_n[:200], speed=2).wait()
             until(lambda: latest(view, "forces"))
+            in_force = {"low_deg": 1, "high_deg": 7, "relative": False, "feedback": True}
+            assert latest(view, "target").items() >= in_force.items()
         logged = download(tmp_path / "logs", virtual.port)[-1].folder / "steps.csv"
     logged, recorded = pd.read_csv(logged), pd.read_csv(view.monitor.recorded[0])
     assert (recorded["band_high_deg"] == 7).sum() > 20
