@@ -47,6 +47,7 @@ def test_feedback_fades_and_is_silent_in_its_blocks():
     each_second = cues(coach, [20] * 300, step_ms=1000)
     a_minute = [each_second[at : at + 60].count("too_high") for at in range(0, 300, 60)]
     assert a_minute == [60, 0, 30, 15, 0]
+    assert [coach.is_cueing(1000 * at) for at in range(300)] == list(map(bool, each_second))
 
 
 def test_a_phase_without_feedback_is_judged_in_silence():

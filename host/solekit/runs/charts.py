@@ -158,11 +158,11 @@ def across_phases(phases: pd.DataFrame, column: str, caption: str) -> Chart:
         lines = {}
         for runner, own in phases.groupby("runner", sort=False):
             places = own.assign(place=own["phase"].map(order.index)).sort_values("place")
-            name, look = names[str(runner)], {}
+            name, colour = names[str(runner)], None
             if len(groups) > 1:
                 group = own["group"].iloc[0]
-                name, look = groups[group], {"color": _colour(list(groups).index(group))}
-            (lines[name],) = axes.plot(places["place"], places[column], "o-", ms=5, **look)
+                name, colour = groups[group], _colour(list(groups).index(group))
+            (lines[name],) = axes.plot(places["place"], places[column], "o-", ms=5, color=colour)
         _phase_axis(axes, order)
         axes.set(ylabel=_CHANGE)
         if column == "in_band_pct":

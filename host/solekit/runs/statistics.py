@@ -39,9 +39,8 @@ def study_statistics(steps: pd.DataFrame, phases: pd.DataFrame) -> Statistics:
     shared = measured[measured.duplicated(["group", "phase"])]  # one runner's slip sets no start
     first = shared.groupby("group")["phase"].agg(lambda own: min(own, key=order.index))
     groups = measured.drop_duplicates("runner").set_index("runner")["group"]
-    table = foot_changes(steps, groups.map(first).dropna().to_dict()).dropna(
-        subset="fsa_change_deg"
-    )
+    references = {str(runner): phase for runner, phase in groups.map(first).dropna().items()}
+    table = foot_changes(steps, references).dropna(subset="fsa_change_deg")
     table = table.assign(group=table["runner"].map(groups))
     table = table.sort_values("phase", key=lambda names: names.map(order.index), kind="stable")
     later = table[table["phase"] != table["change_from"]]
@@ -159,10 +158,11 @@ def _reliability(steps: pd.DataFrame, order: list[str]) -> Iterator[Row]:
     measured = steps[steps["session"] != ""].dropna(subset="fsa_deg")
     measured = measured.assign(group=measured["group"].mask(measured["phase"] == order[0], ""))
     for (phase, group), own in measured.groupby(["phase", "group"], sort=False):
-        usual = own.groupby("runner")["fsa_source"].transform(lambda kinds: kinds.mode()[0])
-        means = own[own["fsa_source"] == usual].groupby(["runner", "session", "side"], sort=False)
-        feet = means["fsa_deg"].mean().unstack(sort=False)
-        feet = feet.reindex(own[["runner", "session"]].drop_duplicates()).reindex(columns=SIDES)
+        sources = own.groupby(["runner", "side"])["fsa_source"]
+        alike = own[own["fsa_source"] == sources.transform(lambda kinds: kinds.mode()[0])]
+        feet = alike.pivot_table("fsa_deg", ["runner", "session"], "side")
+        as_listed = pd.MultiIndex.from_frame(own[["runner", "session"]].drop_duplicates())
+        feet = feet.reindex(index=as_listed, columns=SIDES)
         for foot, angles_deg in {"both": feet.mean(axis=1, skipna=False), **feet}.items():
             if (table := _complete_sessions(angles_deg.dropna())) is not None:
                 yield {"group": group, "phase": phase, "foot": foot, **agreement_of_sessions(table)}

@@ -59,7 +59,7 @@ def tabled_runs(path: Path, name: str, runner: str | None) -> Iterator[Run]:
             group=first["group"],
             session=first["session"],
             started=first["started"],
-            measured_by=dict.fromkeys(SIDES, first["model"]),
+            measured_by=dict.fromkeys(SIDES, str(first["model"])),
         )
 
 
