@@ -63,7 +63,10 @@ def trials(data: Path) -> Iterator[dict[str, np.ndarray]]:
             solekit.label(lesson, f"{scratch}/imu", imu=True)
             models["On the labels of `label --imu`"] = solekit.adapt("starter", f"{scratch}/imu")
         tests = [
-            (on_small_sensors(solekit.read_insole(data / f"recordings/{name}.csv.gz"), seed), labels)
+            (
+                on_small_sensors(solekit.read_insole(data / f"recordings/{name}.csv.gz"), seed),
+                labels,
+            )
             for name, labels in runs.items()
         ]
         yield {

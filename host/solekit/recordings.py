@@ -71,7 +71,9 @@ class Imu:
 
     @property
     def rate_hz(self) -> float:
-        return float(1 / np.median(np.diff(self.time_s)))
+        """Unmoved by dropouts, and by times that are rounded to the millisecond."""
+        intervals_s = np.diff(self.time_s)
+        return float(1 / intervals_s[intervals_s < 1.75 * np.median(intervals_s)].mean())
 
     def part(self, kept: slice | NDArray[np.bool_]) -> "Imu":
         return Imu(self.time_s[kept], self.acc_g[kept], self.gyro_dps[kept])

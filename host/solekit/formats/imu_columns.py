@@ -31,7 +31,7 @@ _FILLER_WORDS = {"imu", "foot", "shoe", "insole", "sensor", "in"}
 _COUNTS = "raw|lsb|counts?|adc"
 
 # What a column without a unit may be in, with the sizes that only that unit gives.
-_AT_REST = {"g": (0.7, 2.5, 1.0), "m/s2": (7.0, 25.0, _M_S2)}
+_AT_REST = {"g": (0.7, 5.0, 1.0), "m/s2": (7.0, 50.0, _M_S2)}
 _IN_A_SWING = {"rad/s": (2.0, 35.0, _RAD_S), "degrees a second": (115.0, 2000.0, 1.0)}
 _JOLT_G = 0.5  # off gravity, which a foot only is while it moves
 

@@ -4,11 +4,12 @@ import numpy as np
 
 from solekit.files.names import listed
 from solekit.formats.imu_columns import resting_size
+from solekit.gait.imu_agreement import disagreement
 from solekit.recordings import Floats, Imu, InsoleRecording, Side
 from solekit_device.imu.meter import SLOWEST_PERIOD_US
 
 _SLOWEST_RATE_HZ = 40.0
-_AT_REST_G = (0.6, 2.5)  # a runner's foot is never quite at rest
+_AT_REST_G = (0.6, 5.0)  # a fast runner's foot is never at rest, and reads up to 3.5
 _FASTEST_DPS = 4100.0  # the widest range of common chips
 _MOVING_DPS, _MOVING_G = 100.0, 0.5
 _FEWEST_CLIPPED = 5
@@ -16,12 +17,13 @@ _SLOWEST_SWING_DPS = 35.0  # as many radians would be a chip's whole range
 
 
 def why_unusable(recording: InsoleRecording, side: Side) -> str | None:
-    """Why that foot's IMU can give no angles, if it cannot."""
+    """Why that foot's IMU can give no angles, if it cannot. Raw counts must be rising ones."""
     if side not in recording.feet:
         return "that foot has no insole, which tells when it lands"
     if recording.rate_hz < 1e6 / SLOWEST_PERIOD_US:
         return f"an insole of {recording.rate_hz:.3g} Hz is too slow to date a contact"
-    return fault_of(recording.imu[side])
+    imu = recording.imu[side]
+    return fault_of(imu) or disagreement(recording.feet[side], imu)
 
 
 def fault_of(imu: Imu) -> str | None:

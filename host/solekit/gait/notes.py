@@ -5,7 +5,7 @@ import pandas as pd
 
 from solekit.files.names import listed
 from solekit.gait.contacts import CONTACT_N
-from solekit.gait.counts import falls_under_load
+from solekit.gait.counts import falls_under_load, on_nominal_scale
 from solekit.gait.gaits import HOPPING
 from solekit.gait.imu_faults import why_unusable
 from solekit.recordings import InsoleRecording
@@ -33,7 +33,7 @@ def recording_notes(recording: InsoleRecording) -> list[str]:
         elif not recording.calibrated and falls_under_load(foot, recording.rate_hz):
             notes.append(f"The {side} foot's counts fall under load, and are turned over.")
     for side in recording.imu:
-        if reason := why_unusable(recording, side):
+        if reason := why_unusable(on_nominal_scale(recording), side):
             notes.append(f"The {side} IMU gives no angles: {reason}.")
     return notes
 

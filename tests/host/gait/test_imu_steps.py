@@ -92,6 +92,16 @@ def test_a_faulty_imu_gives_no_angle_and_says_why(acc_factor, gyro_factor, cause
     assert cause in found.notes[0]
 
 
+def test_swapped_feet_and_mirrored_axes_give_no_angles(shared_data):
+    walk = solekit.read_insole(shared_data / "formats/moticon/walk_fast.txt")
+    left, right = walk.imu["left"], walk.imu["right"]
+    mirrored = replace(right, acc_g=right.acc_g * [1, -1, 1], gyro_dps=right.gyro_dps * [1, -1, 1])
+    for imu, cause in (({"right": left}, "other foot's"), ({"right": mirrored}, "left-handed")):
+        found = solekit.steps(replace(walk, imu=imu))
+        assert found.table["fsa_imu_deg"].isna().all()
+        assert cause in found.notes[0]
+
+
 def test_a_bridged_dropout_widens_the_interval_unless_it_hides_the_contact():
     recording = pitching()
     imu = recording.imu["left"]
