@@ -91,7 +91,8 @@ def _words(text: str) -> list[str]:
 
 def _parsed(name: str, lone_side: Side | None) -> ImuColumn | None:
     words = [word for word in _words(name) if word not in _FILLER_WORDS]
-    side = next((SIDE_WORDS[word] for word in words if word in SIDE_WORDS), lone_side)
+    named = next((word for word in words if word in SIDE_WORDS), None)
+    side = SIDE_WORDS[named] if named else lone_side
     text = "".join(word for word in words if word not in SIDE_WORDS)
     for kind, spellings in _KINDS.items():
         units = "|".join([*_FACTORS[kind], _COUNTS])
