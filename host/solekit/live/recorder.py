@@ -17,19 +17,22 @@ COLUMNS = (
     *("runner", "phase", "date", "side", "contact_time_s", "stance_duration_s", "quality"),
     *("fsa_deg", "strike", "fsa_low_deg", "fsa_high_deg", "novelty", "unfamiliar"),
     *("fsa_source", "fsa_imu_deg"),
-    *("band_low_deg", "band_high_deg", "verdict", "cue", "model", "part", "origin", "caveat"),
+    *("band_low_deg", "band_high_deg", "verdict", "cue", "model"),
+    *("started", "part", "origin", "caveat"),
 )
 
 
 class Recorder:
     def __init__(self, folder: Path) -> None:
         self.steps = 0
+        self._started = f"{datetime.datetime.now(datetime.UTC):%Y-%m-%dT%H:%M:%SZ}"
         self._file = _new_file(folder)
         self.path = Path(self._file.name)
         self._write(",".join(COLUMNS) + "\n")
 
     def add(self, step: Mapping[str, Any]) -> None:
-        self._write(as_csv(pd.DataFrame([step], columns=COLUMNS)).partition("\n")[2])
+        row = pd.DataFrame([{**step, "started": self._started}], columns=COLUMNS)
+        self._write(as_csv(row).partition("\n")[2])
         self.steps += 1
 
     def close(self) -> None:

@@ -153,6 +153,7 @@ def test_the_real_firmware_takes_the_band_and_logs_what_was_recorded(recording, 
             assert latest(view, "target").items() >= in_force.items()
         logged = download(tmp_path / "logs", virtual.port)[-1].folder / "steps.csv"
     logged, recorded = pd.read_csv(logged), pd.read_csv(view.monitor.recorded[0])
+    assert logged.pop("started").iloc[0] <= recorded["started"].iloc[0]
     assert (recorded["band_high_deg"] == 7).sum() > 20
     recorded = recorded.sort_values("contact_time_s", ignore_index=True)
     pd.testing.assert_frame_equal(
