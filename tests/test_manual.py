@@ -3,36 +3,21 @@
 import gzip
 import pkgutil
 import re
-import shlex
 import shutil
-import signal
 import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 import typer.main
 
-from solekit.board.calibration_fit import POSES
-from solekit.board.ports import new_virtual_board
 from solekit.board.profile import load_profile
-from solekit.board.virtual_runner import VirtualRunner
 from solekit.cli import app
+from tests.guides import blocks, commands_in
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 COMMANDS = typer.main.get_command(app).commands
-
-
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", (ROOT / "docs" / page).read_text("utf-8"), re.S)
-
-
-def commands_in(page):
-    lines = [line for block in blocks(page, "sh") for line in block.splitlines()]
-    assert lines
-    return [shlex.split(line.removeprefix("solekit ")) for line in lines]
 
 
 def run_all(page, solekit, folder):
@@ -109,33 +94,3 @@ def test_the_guide_to_the_lab(solekit, shared_data, tmp_path):
             shutil.copyfileobj(packed, plain)
     run_all("guide-lab.md", solekit, tmp_path)
     assert len((tmp_path / "cop.csv").read_text().splitlines()) > 500
-
-
-@pytest.mark.full
-def test_the_guide_to_feedback(solekit, simulated_runners, tmp_path):
-    """A simulated runner takes the poses, and runs after each `start`."""
-    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-    with new_virtual_board() as board:
-        runner = VirtualRunner(board, load_profile("pico-4"))
-        lap = runner.forces_n(simulated_runners.recording("sim01_rearfoot"))
-        runner.play(np.zeros((10, 4)))
-        for name, *options in commands_in("guide-feedback.md"):
-            port = ["--port", board.port] if name != "report" else []
-            command = [sys.executable, "-m", "solekit", name, *options, *port]
-            with subprocess.Popen(command, cwd=tmp_path, text=True, **pipes) as running:
-                if name == "calibrate":
-                    running.stderr.readline()
-                    for pose in POSES:
-                        running.stderr.readline()
-                        runner.take_pose(pose)
-                        print(file=running.stdin, flush=True)
-                elif name == "live":
-                    assert "http://127.0.0.1" in running.stdout.readline()
-                    running.send_signal(signal.SIGINT)
-                complaint = running.communicate(timeout=120)[1]
-            assert running.returncode == 0, (name, complaint)
-            if name == "start":
-                runner.play(np.pad(np.tile(lap, (3, 1)), ((100, 100), (0, 0)))).wait()
-    phases = (tmp_path / "run_phases.csv").read_text()
-    assert "R01,before" in phases
-    assert "R01,feedback" in phases

@@ -116,6 +116,8 @@ class App:
         elif kind == messages.SET_BAND and run:
             run.coach.set_band(*struct.unpack("<2fB", payload))
             self._answer_status()
+        elif kind == messages.DROP_RUN and device:
+            device.drop_run()
         elif kind == messages.REPLAY:
             self._replay(payload[0], payload[1])
 

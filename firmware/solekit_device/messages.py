@@ -16,6 +16,7 @@ WATCH = const(4)  # what to stream beside each RUN_STEP: READINGS or FORCES; or 
 SET_BAND = const(5)  # two float32, and a byte for whether they are relative; until the next start
 DESCRIBE = const(6)  # asks for DESCRIPTION
 IMU_SAMPLES = const(7)  # like SAMPLES, with the rows of `imu.history`
+DROP_RUN = const(8)  # judge and log nothing until the next start, as somebody is posing
 
 # From the board.
 STATUS = const(65)  # JSON; sent unasked only when the firmware starts

@@ -87,6 +87,10 @@ class Device:
             self._reminder_due_ms += _UNCALIBRATED_REMINDER_MS
             self.signaller.play(records.CANNOT_MEASURE)
 
+    def drop_run(self) -> None:
+        self.run = None
+        self._reminder_due_ms = self.sampler.memory[NOW_MS] + _UNCALIBRATED_REMINDER_MS
+
     def watch(self, kind: int, cop_meters: "list[CopMeter | None]") -> None:
         """Keep `snapshot` up to date with READINGS or FORCES, or with 0, do not."""
         self._keeps_readings = kind == messages.READINGS

@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 
 import numpy as np
 
@@ -24,6 +25,7 @@ from solekit.board.settings import (
 from solekit.board.watching import fresh_readings
 from solekit.errors import SolekitError
 from solekit.recordings import GRAVITY_M_S2
+from solekit_device import messages
 
 _BODY_MASS_KG = (15, 250)
 _POSE_S = 1.5
@@ -48,11 +50,13 @@ def calibrate(
     session = new_session(runner=runner)
     if not _BODY_MASS_KG[0] <= body_mass_kg <= _BODY_MASS_KG[1]:
         raise SolekitError(f"A body mass of {body_mass_kg:g} is not plausible. Give it in kg.")
-    with connect_worn(port) as boards:
+    with connect_worn(port) as boards, ExitStack() as restarting:
         profiles = [installation_of(board).required_profile() for board in boards]
         before = [read_settings(board) for board in boards]
         for board in boards:
             board.start()
+            board.frames.send(messages.DROP_RUN)  # or the poses would join the last runner's log
+            restarting.callback(_restart, board)
         readings = _take_poses(boards, profiles, take_pose)
         calibrations = [
             Calibration(
@@ -72,8 +76,15 @@ def calibrate(
         for board, calibration in zip(boards, calibrations, strict=True):
             write_settings(board, Settings(calibration=calibration, session=session))
             board.start()
+        restarting.pop_all()
     cells = [cell for calibration in calibrations for cell in calibration.cells]
     return calibrations[0].model_copy(update={"cells": cells})
+
+
+def _restart(board: Board) -> None:
+    """After a failure, the board goes on as it was."""
+    with suppress(SolekitError):  # it may have been unplugged
+        board.start()
 
 
 def _take_poses(

@@ -80,7 +80,8 @@ def download(
         saved = _save_all([copy for copy in copies if copy.content], Path(folder), force)
 
         for board, names in zip(boards, present, strict=True) if erase else ():
-            _keep_last_number(board, names)
+            if names:
+                _keep_last_number(board, names)
         for copy in copies if erase else ():
             kept = _synced(saved[copy].folder / LOG_FILE) if copy.content else b""
             path = f"{records.FOLDER}/{copy.name}"

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from solekit.cli.output import JsonFlag, progress_bar, show
-from solekit.cli.port_option import PortOption
+from solekit.cli.port_option import PortsOption
 from solekit.cli.reading_options import ColumnsOption, ImuFlag, LayoutOption, RateOption
 from solekit.cli.run_options import AbsoluteFlag, BandOption, BaselineOption, ModelOption
 from solekit.errors import SolekitError
@@ -25,7 +25,7 @@ def live(
     recording: Annotated[
         Path | None, typer.Argument(help="A recording to replay, in place of a board.")
     ] = None,
-    port: PortOption = None,
+    port: PortsOption = None,
     model: ModelOption = None,
     imu: ImuFlag = True,
     band: BandOption = None,

@@ -14,12 +14,12 @@ BandOption = Annotated[
     tuple[float, float] | None,
     typer.Option(
         metavar="LOW HIGH",
-        help="Target angles, from the runner's own first steps; by default the board's, or "
+        help="Target angles, from the runner's baseline; by default the board's, or "
         f"{Band.low_deg:g} {Band.high_deg:g}.",
     ),
 ]
 AbsoluteFlag = Annotated[
     bool, typer.Option("--absolute", help="Take the band as angles, not as changes.")
 ]
-_BASELINE_HELP = f"First steps of each foot to place the band; by default {Band.baseline_steps}."
+_BASELINE_HELP = f"First steps of each foot that give a baseline; by default {Band.baseline_steps}."
 BaselineOption = Annotated[int | None, typer.Option(min=1, max=100, help=_BASELINE_HELP)]

@@ -16,7 +16,9 @@ def with_timing(steps: pd.DataFrame) -> pd.DataFrame:
     steps = steps.sort_values("contact_time_s", ignore_index=True)
     steps["gait"] = gait_of(steps)
     until_next_s = -steps["contact_time_s"].diff(-1)
-    stance_s = steps["stance_duration_s"].where(steps["quality"] != "long", 0.0)
+    # A board marks standing on a faulty cell as a fault, and not as long.
+    standing = (steps["quality"] == "long") | (steps["stance_duration_s"] > LONGEST_STRIDE_S / 2)
+    stance_s = steps["stance_duration_s"].mask(standing, 0.0)
     return steps.assign(
         stance_duration_s=steps["stance_duration_s"].mask(steps["gait"] == HOPPING),
         cadence_steps_per_min=timing(steps, [])["cadence_steps_per_min"],

@@ -3,10 +3,10 @@
 import json
 import struct
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from threading import Event
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -17,8 +17,8 @@ from solekit.board.ports import Port, connect
 from solekit.board.watching import watch
 from solekit.errors import SolekitError
 from solekit.layouts import Layout
-from solekit.live.monitor import Health, Monitor, Setup
-from solekit.recordings import SIDES, Side
+from solekit.live.monitor import Health, Setup
+from solekit.recordings import SIDES, Floats, Side
 from solekit.runs.band import Band
 from solekit.runs.logs import forces_n, run_steps
 from solekit_device import messages
@@ -34,11 +34,30 @@ _END_AND_RUN = "End this view with Ctrl-C, as it holds the port, and run"
 Json = Mapping[str, Any]
 
 
+class Listener(Protocol):
+    """What a board needs of a `Monitor`."""
+
+    def begin(self, setup: Setup) -> None: ...
+
+    def forces(self, force_n: Mapping[Side, Floats], aligned_mm: Mapping[Side, Floats]) -> None: ...
+
+    def step(self, step: Mapping[Any, Any]) -> None: ...
+
+    def bands(self, bands_deg: Sequence[Sequence[float] | None]) -> None: ...
+
+    def target(self, band: Band | None, *, feedback: bool = True) -> None: ...
+
+    def health(self, health: Health) -> None: ...
+
+
 class BoardSource:
     """Raises `SolekitError` at once if there is no board to follow. Later, it waits for one."""
 
-    def __init__(self, port: Port, monitor: Monitor) -> None:
-        self._port, self._monitor = port, monitor
+    def __init__(
+        self, port: Port, monitor: Listener, on_clock: Callable[[float], object] = float
+    ) -> None:
+        """`on_clock` hears the board's time, in seconds, with each status."""
+        self._port, self._monitor, self._on_clock = port, monitor, on_clock
         self._band: bytes | None = None  # as the view last set it
         self._band_is_due = Event()
         self._description: Json = {}
@@ -49,11 +68,16 @@ class BoardSource:
             self._begin(self._board.status())
             self._opened = opened.pop_all()
 
-    def set_band(self, band: Band) -> None:
+    def require_fit_for(self, band: Band) -> None:
         if not self._attached:
             raise SolekitError("The board is not connected, so its band stays as it was.")
         if self._status["state"] != "ready":
             raise SolekitError(f"The board is not calibrated. {_END_AND_RUN} `solekit calibrate`.")
+        if band.relative and "relative" not in self._status:
+            raise SolekitError(f"This firmware keeps no baseline. {_END_AND_RUN} `solekit flash`.")
+
+    def set_band(self, band: Band) -> None:
+        self.require_fit_for(band)
         self._band = struct.pack("<2fB", band.low_deg, band.high_deg, band.relative)
         self._band_is_due.set()
 
@@ -160,6 +184,7 @@ class BoardSource:
 
     def _show_status(self, status: Json) -> None:
         self._status = status
+        self._on_clock(status["time_ms"] / 1000)
         faulty: dict[Side, list[str]] = {side: [] for side in self._sides}
         for index in status.get("faulty_cells", []):
             foot, cell = divmod(index, len(self._layout.cells))
@@ -174,6 +199,11 @@ class BoardSource:
             for imu in status.get("imus", [])
             if not imu["chip"] and status["time_ms"] > _IMU_FOUND_WITHIN_MS
         ]
+        if status.get("foreign_baseline") and status["relative"]:
+            problems.append(
+                "The baseline was taken with another model or sensor, so there is no band. "
+                f"{_END_AND_RUN} `solekit start --new-baseline`."
+            )
         details = [
             f"{self._description['rate_hz']} Hz",
             f"{status['gaps']:,} gaps",

@@ -17,7 +17,7 @@ from solekit.runs.band import Band
 from solekit.strike import StrikeModel, load_model
 
 if TYPE_CHECKING:
-    from solekit.board.ports import Port
+    from solekit.board.pairs import Ports
 
 SPEEDS = (0.01, 1000)
 _POLL_S = 0.1
@@ -49,7 +49,7 @@ class LiveView:
 
 
 def view_board(
-    port: "Port" = None,
+    port: "Ports" = None,
     *,
     band: Band | None = None,
     folder: str | Path = ".",
@@ -57,10 +57,10 @@ def view_board(
     http_port: int = 0,
     phone: bool = False,
 ) -> AbstractContextManager[LiveView]:
-    """Serve the page for a running board, for the length of a `with` block.
+    """Serve the page for a running board or pair, for the length of a `with` block.
 
     Args:
-        port: A port's name, an open board, "sim", or None for the board that is attached.
+        port: A port's name, an open board, "sim", a pair of those, or None for what is attached.
         band: Replaces the board's own, until its next start without this view.
         folder: Where recordings of the steps go.
         record: Start one at once.
@@ -70,16 +70,21 @@ def view_board(
     Returns:
         What the `with` enters. It gives the view, with its `url`.
     """
+    from solekit.board.pairs import ports_of
     from solekit.live.from_board import BoardSource
+    from solekit.live.from_pair import PairSource
 
-    if band and band.relative:
+    if band and band.baseline_steps != Band.baseline_steps:
         raise SolekitError(
-            "A running board takes a band only as angles.",
-            "Add --absolute (in Python, relative=False), or set the band with `solekit start`.",
+            "A board keeps its own baseline, so `baseline_steps` is for a recording.",
+            "Give it to `solekit start`.",
         )
-    return _view(
-        lambda monitor: BoardSource(port, monitor), band, Path(folder), record, http_port, phone
-    )
+    ports = ports_of(port)
+
+    def follow(monitor: Monitor) -> Source:
+        return PairSource(ports, monitor) if len(ports) == 2 else BoardSource(ports[0], monitor)
+
+    return _view(follow, band, Path(folder), record, http_port, phone)
 
 
 def view_recording(

@@ -7,6 +7,7 @@ import pandas as pd
 from solekit.recordings import SIDES, Side
 from solekit.runs.band import BAND_COLUMNS, VERDICT_COLUMNS, Band, judge
 from solekit.runs.reading import Run
+from solekit_device.wearable.baseline import BY_IMU
 from solekit_device.wearable.coach import Coach
 
 JUDGED_BY = ["side", "quality", "fsa_deg", "novelty"]
@@ -51,9 +52,12 @@ def _judged_in_turn(
         if kept and kept.wanted_steps == wanted.baseline_steps and baseline.is_open[number]:
             baseline.settle(number, kept.fsa_deg)
             coach.place_bands()
-        anew = _judged(foot, coach) if band or "verdict" not in foot else None
-        if anew is None and baseline.is_open[number]:
-            _judged(foot, coach)  # for the recordings that may follow
+        anew, stand_ins = None, _stand_ins(run, foot, side) & wanted.relative
+        if band or "verdict" not in foot:
+            anew = _judged(foot, coach, pd.Series(0.0, foot.index).mask(stand_ins))
+            note = _unjudged(run, side) if stand_ins.any() else ""
+        elif baseline.is_open[number]:
+            _judged(foot[~stand_ins], coach)  # for the recordings that may follow
         if baseline.is_open[number] and (steps := len(baseline.angles_deg[number])):
             # The next run may be the very change that is sought, so it cannot make up the rest.
             baseline.settle(number, baseline.median_deg(number))
@@ -80,7 +84,11 @@ def _held_to_one_band(
     If there was no feedback, a run keeps its own band, unless its board kept no baselines and so
     placed that band anew.
     """
-    bands = [foot[BAND_COLUMNS].dropna() for foot in feet]
+    stand_ins = [_stand_ins(run, foot, side) for run, foot in zip(runs, feet, strict=True)]
+    bands = [
+        foot.loc[~others, BAND_COLUMNS].dropna()
+        for foot, others in zip(feet, stand_ins, strict=True)
+    ]
     banded = [index for index, own in enumerate(bands) if len(own)]
     taught = [index for index in banded if runs[index].feedback]
     held = list(feet)
@@ -95,13 +103,27 @@ def _held_to_one_band(
             continue
         coach = Band().coach()
         coach.set_band(*ends_deg)
-        held[index] = _judged(foot, coach)
+        # The board shifted its own band for the model's steps, if it had to, and so must this be.
+        shifts_deg = foot[BAND_COLUMNS[0]] - bands[index][BAND_COLUMNS[0]].median()
+        held[index] = _judged(foot, coach, shifts_deg.where(stand_ins[index], 0.0))
     return held
 
 
-def _judged(steps: pd.DataFrame, coach: Coach) -> pd.DataFrame:
-    rows = [judge(coach, step) for step in steps[JUDGED_BY].to_dict("records")]
-    verdicts = pd.DataFrame(rows, steps.index)
+def _stand_ins(run: Run, foot: pd.DataFrame, side: Side) -> pd.Series:
+    """The steps whose angle is not from the source that gave the foot most of them."""
+    by_imu = foot.get("fsa_source", pd.Series("", foot.index)) == BY_IMU
+    return foot["fsa_deg"].notna() & (by_imu != (run.measured_by.get(side) == BY_IMU))
+
+
+def _judged(steps: pd.DataFrame, coach: Coach, shifts_deg: pd.Series | float = 0.0) -> pd.DataFrame:
+    """Each step's band is the coach's, shifted. With a shift of NaN it has none, and is no miss."""
+    shifted = steps[JUDGED_BY].assign(fsa_deg=steps["fsa_deg"] - shifts_deg)
+    rows = [judge(coach, step) for step in shifted.to_dict("records")]
+    verdicts = pd.DataFrame(rows, steps.index, VERDICT_COLUMNS)
+    for end in BAND_COLUMNS:
+        verdicts[end] += shifts_deg
+    sound = steps["fsa_deg"].notna() & (steps["quality"] == "ok") & (steps["novelty"] <= 1)
+    verdicts.loc[sound & shifted["fsa_deg"].isna(), "verdict"] = "baseline"
     return steps.assign(**{name: verdicts[name] for name in VERDICT_COLUMNS})
 
 
@@ -109,6 +131,13 @@ def _too_short(run: Run, side: Side, steps: int, wanted_steps: int) -> str:
     return (
         f"{run.runner}'s baseline is too short: the {side} foot has {steps} of {wanted_steps} "
         "steps, so its band is uncertain."
+    )
+
+
+def _unjudged(run: Run, side: Side) -> str:
+    return (
+        f"Some of {run.runner}'s {side} angles are by pressure and some by an IMU. A baseline is "
+        "from one of those alone, so the other's steps are not judged against the band."
     )
 
 

@@ -113,7 +113,9 @@ def run_steps(rows: bytes, period_us: int, version: int = records.VERSION) -> pd
             "strike": strike_class(fsa_deg.to_numpy()),
             "fsa_low_deg": fsa_deg - table["below_deg"].mask(by_imu, table["imu_half_deg"]),
             "fsa_high_deg": fsa_deg + table["above_deg"].mask(by_imu, table["imu_half_deg"]),
-            "novelty": table["novelty"],
+            "novelty": table["novelty"].mask(
+                by_imu, 2.0 * (table["verdict"] == records.UNFAMILIAR)
+            ),
             "unfamiliar": np.where(
                 by_imu, table["verdict"] == records.UNFAMILIAR, ~(table["novelty"] <= 1)
             ),

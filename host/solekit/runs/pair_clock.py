@@ -17,8 +17,6 @@ _MOST_DRIFT = 300e-6  # crystals are within about 50 parts in a million each
 _FINEST_S = 0.002  # a board places a landing about this well
 _WINDOW_STRIDES = 60
 _WINDOWS = 5
-# Real runners' feet agree by 0.5 or more. Unrelated ones can by chance, if the run is short.
-_LEAST_AGREEMENT = 0.3
 _LEAST_OVERLAP = 0.5  # of the shorter log's strides
 
 
@@ -57,9 +55,14 @@ def match_landings(left_s: Floats, right_s: Floats) -> Match | None:
         match
         for match in matches
         if match.strides >= max(FEWEST_STRIDES, _LEAST_OVERLAP * shorter)
-        and match.score >= _LEAST_AGREEMENT * match.strides + np.sqrt(match.strides)
+        and match.score >= _least_agreement(match.strides) * match.strides
     ]
     return max(believable, key=lambda match: match.score, default=None)
+
+
+def _least_agreement(strides: int) -> float:
+    """A real runner's feet agree by about 0.75. Unrelated ones come near that only briefly."""
+    return min(0.48, 0.3 + 1 / np.sqrt(strides))
 
 
 class _Strides:
@@ -72,7 +75,7 @@ class _Strides:
         whole = lengths_s < min(_LONGEST_STRIDE_S, 1.6 * usual_s)  # no pause, and no missed step
         self._starts_s, self._lengths_s = left_s[:-1][whole], lengths_s[whole]
         self.middles_s = self._starts_s + self._lengths_s / 2
-        changes_s = np.abs(np.diff(self._lengths_s))
+        changes_s = np.abs(np.concatenate([np.diff(left_s, 2), np.diff(right_s, 2)]))
         # About one step's variation, if steps vary independently.
         self._scale_s = max(_FINEST_S, 0.75 * np.median(changes_s) if len(changes_s) else 0)
 

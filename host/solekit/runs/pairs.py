@@ -9,7 +9,7 @@ import pandas as pd
 
 from solekit.files.names import listed
 from solekit.recordings import Floats
-from solekit.runs.pair_clock import Clock, match_landings
+from solekit.runs.pair_clock import FEWEST_STRIDES, Clock, match_landings
 from solekit.runs.reading import Run
 
 Together = dict[Run, Clock]
@@ -21,7 +21,8 @@ def merge_pairs(runs: Sequence[Run]) -> list[Run]:
     merged_runs = []
     for together in group_pairs(runs):
         run = merged(together)
-        if len(together) == 1 and (others := _opposites(run, runs)):
+        others = [other for other in _opposites(run, runs) if len(other.steps) > FEWEST_STRIDES]
+        if len(together) == 1 and len(run.steps) > FEWEST_STRIDES and others:
             files = listed(other.file for other in others)
             stray = (
                 f"In {run.runner}'s phase {run.phase}, the {_only_side(run)} foot's steps in "

@@ -90,7 +90,7 @@ def logged_run(log: BoardLog) -> Run:
             f"The log {log.name} is cut or damaged. Its last {log.lost_bytes:,} bytes are left out."
         )
     number = _LOG_NUMBER.search(log.name)
-    sources = _measured_by(log.steps, manifest["models"]["strike"]["hash"])
+    sources = measured_by(log.steps, manifest["models"]["strike"]["hash"])
     return Run(
         runner=session["runner"],
         phase=session["phase"],
@@ -113,7 +113,7 @@ def logged_run(log: BoardLog) -> Run:
     )
 
 
-def _measured_by(steps: pd.DataFrame, model_hash: str) -> dict[Side, str]:
+def measured_by(steps: pd.DataFrame, model_hash: str) -> dict[Side, str]:
     """Each foot's IMU, if that gave most of its angles, or else the model."""
     sources = steps.loc[steps["fsa_deg"].notna()].get("fsa_source", pd.Series())
     by_imu = (sources == "imu").groupby(steps["side"]).mean()
@@ -139,7 +139,7 @@ def recorded_run(recording: InsoleRecording, model: StrikeModel, runner: str | N
         origin=recording.origin,
         caveats=tuple(filter(None, [model_caveat(steps, model)])),
         notes=tuple(f"{recording.name}: {note}" for note in recording_notes(recording)),
-        measured_by=dict.fromkeys(SIDES, model.hash),
+        measured_by=measured_by(steps, model.hash),
     )
 
 

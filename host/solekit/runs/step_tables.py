@@ -12,7 +12,7 @@ from solekit.files.source import Source
 from solekit.files.tables import find_header, read_table
 from solekit.recordings import SIDE_WORDS, SIDES, Origin
 from solekit.runs.band import BAND_COLUMNS
-from solekit.runs.reading import Run, runner_and_phase
+from solekit.runs.reading import Run, measured_by, runner_and_phase
 from solekit_device import records
 from solekit_device.step import QUALITY_NAMES
 
@@ -59,7 +59,7 @@ def tabled_runs(path: Path, name: str, runner: str | None) -> Iterator[Run]:
             group=first["group"],
             session=first["session"],
             started=first["started"],
-            measured_by=dict.fromkeys(SIDES, str(first["model"])),
+            measured_by=measured_by(part, str(first["model"])),
         )
 
 

@@ -91,7 +91,10 @@ class ScriptedBoard:
                     self._obey(kind, payload)
             elif self._watched:
                 logged = [10 * force_n + records.FORCE_OFFSET_DN for force_n in self.forces_n]
-                self.send(self._watched, struct.pack("<I4H4f", 0, *logged, *self.aligned_mm))
+                self.send(
+                    self._watched,
+                    struct.pack(f"<I{len(logged)}H{len(logged)}f", 0, *logged, *self.aligned_mm),
+                )
 
     def _obey(self, kind, payload):
         if kind == messages.DESCRIBE:

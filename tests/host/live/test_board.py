@@ -101,8 +101,8 @@ def test_a_board_that_cannot_measure_says_why(board, tmp_path):
         pass
     with pytest.raises(SolekitError, match="cannot be opened"), view_board(str(tmp_path / "none")):
         pass
-    with pytest.raises(SolekitError, match="--absolute"):
-        view_board(board.port, band=Band())
+    with pytest.raises(SolekitError, match="keeps its own baseline"):
+        view_board(board.port, band=Band(baseline_steps=5))
 
 
 # A shell's & ignores Ctrl-C. `preexec_fn` could undo that, but may deadlock beside threads.
