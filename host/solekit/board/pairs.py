@@ -17,7 +17,7 @@ Ports = Port | Sequence[Port]
 
 def ports_of(ports: Ports) -> list[Port]:
     """One port, or two different ones."""
-    named = [ports] if isinstance(ports, Board | str) else list(ports or [])
+    named: list[Port] = [ports] if isinstance(ports, Board | str) else list(ports or [])
     if not named:
         attached = list(usb_boards())
         return [*attached] if len(attached) == 2 else [None]

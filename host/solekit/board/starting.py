@@ -81,7 +81,7 @@ def start_session(
             held = (
                 carried if new_baseline or baseline_from else read_baselines(board, session.runner)
             )
-            baselines = {side: held[side] for side in sides if side in held}
+            baselines: Baselines = {side: held[side] for side in sides if side in held}
             if session.relative or baseline_from:
                 _require_same_angles(installation, baselines, session.runner)
             in_force |= {side: baselines.get(side) for side in sides}

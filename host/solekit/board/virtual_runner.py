@@ -67,7 +67,9 @@ class VirtualRunner:
         narrow = adc_range[1] < 0.95  # then only a cell in the divider's upper leg will do
         drawn = Sensors.draw(len(profile.cells), self._random, heaviest_n * (3 if narrow else 1))
         self.sensors = replace(drawn, adc_range=adc_range, rising=drawn.rising | narrow)
-        self.shoe_sensors = {side: ShoeSensor.draw(self._random) for side in sorted(profile.imu)}
+        self.shoe_sensors: dict[Side, ShoeSensor] = {
+            side: ShoeSensor.draw(self._random) for side in sorted(profile.imu)
+        }
 
     def put_on(self, models: Sequence[AnyModel | str | Path] = ()) -> None:
         """Flash the board, and calibrate it for this runner."""
@@ -92,7 +94,9 @@ class VirtualRunner:
             for side in self._profile.sides
         ]
         levels = self.sensors.levels(np.hstack(feet), rate_hz, random)
-        tipped_deg = {side: _TIPPED_DEG[pose.of(side)] for side in self.shoe_sensors}
+        tipped_deg: dict[Side, float] = {
+            side: _TIPPED_DEG[pose.of(side)] for side in self.shoe_sensors
+        }
         levels = np.hstack([levels, *self._imu_columns(len(levels), {}, tipped_deg)])
         settling = self._board.stage.play(levels[:rate_hz], self.circuit, rate_hz=rate_hz)
         self._board.stage.play(levels[rate_hz:], self.circuit, rate_hz=rate_hz, speed=_POSE_SPEED)
