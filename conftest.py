@@ -23,6 +23,7 @@ MICROPYTHON_32_BIT = Path(sys.prefix) / "micropython32"  # unpacked by `make tes
 def pytest_addoption(parser):
     parser.addoption("--power-cuts", type=int, default=12, help="How many `make test-full` tries.")
     parser.addoption("--run-minutes", type=int, default=20, help="Of its long simulated run.")
+    parser.addoption("--random-fits", type=int, default=1, help="Of each kind that is compiled.")
 
 
 @pytest.fixture(scope="session")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from solekit_codegen.description import LEAF, Model, TreeEnsemble
+from solekit_codegen.description import LEAF, Classes, Model, TreeEnsemble
 from tests.codegen.random_models import Example
 
 
@@ -18,6 +18,7 @@ class Growth(NamedTuple):
     decades: float = 1  # that the thresholds' magnitudes span
     n_outputs: int = 1
     max_error: float | None = None
+    votes: bool = False  # the leaves are shares of one more class than there are outputs
 
 
 FORESTS = {
@@ -35,6 +36,7 @@ FORESTS = {
     "large, whole floats": Growth(
         n_trees=1, full_depth=11, max_depth=17, split_chance=0.3, decades=30
     ),
+    "large, votes": Growth(1, 1, 11, 17, split_chance=0.3, n_outputs=2, votes=True),
     "far links": Growth(n_trees=2, full_depth=2, max_depth=55, split_chance=0.56),
 }
 
@@ -71,7 +73,10 @@ def grown(growth, seed):
             goes_left = column <= threshold[node]
             reaching[left[node]], reaching[left[node] + 1] = rows[goes_left], rows[~goes_left]
     value = random.normal(size=(len(feature), growth.n_outputs))
+    if growth.votes:  # of a few kinds, and in whole votes, so that nothing is rounded
+        value = random.integers(20, size=value.shape) * 5 / 255 / growth.n_trees
+    classes = Classes(tuple(range(growth.n_outputs + 1)), "shares") if growth.votes else None
     roots, bias = np.arange(growth.n_trees), np.zeros(growth.n_outputs)
     trees = TreeEnsemble(roots, feature, threshold, left, left + 1, value, bias, growth.n_inputs)
     X = np.vstack([X, np.nextafter(X, np.float32(np.inf))]).astype(float)
-    return Example(Model.of(trees), X, growth.max_error)
+    return Example(Model.of(trees, classes=classes), X, growth.max_error)

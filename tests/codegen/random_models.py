@@ -8,11 +8,13 @@ from hypothesis import strategies as st
 from solekit_codegen.description import (
     LEAF,
     Affine,
+    Classes,
     Gated,
     KernelExpansion,
     Layer,
     Model,
     Network,
+    Selection,
     TreeEnsemble,
 )
 from solekit_codegen.rewriting import with_inputs_at
@@ -27,6 +29,7 @@ class Example(NamedTuple):
 
 
 examples = st.integers(0, 2**32).map(lambda seed: random_example(seed))
+classifiers = st.integers(0, 2**32).map(lambda seed: random_classifier(seed))
 
 
 def random_example(seed):
@@ -51,6 +54,20 @@ def random_example(seed):
     model = Model.of(*terms, input_map=input_map, output_map=output_map)
     tight = 2e-4 * np.maximum(model.predict(X).std(axis=0), scale)
     return Example(model, X, tight if random.random() < 0.4 else None)
+
+
+def random_classifier(seed):
+    """A random model's outputs as logits, behind a selection that stands in for a few inputs."""
+    model, X, _ = random_example(seed)
+    random, scores, size = np.random.default_rng([seed, 1]), model.predict(X), model.n_inputs
+    spread = (scores.std(axis=0) + 1e-3 * np.abs(scores).max(axis=0)) / random.choice([1, 4])
+    output_map = model.output_map.then(Affine.standardising(scores.mean(axis=0), spread))
+    labels = tuple(range(max(2, model.n_outputs + random.integers(2))))
+    order, stand_in = random.permutation(size + 1), X[0].astype(np.float32)
+    marker = np.where(random.random(size) < 0.5, X[1], np.nan).astype(np.float32)
+    selection = Selection(size + 1, order[:size], stand_in, marker, np.zeros(size))
+    model = Model(model.input_map, model.terms, output_map, selection, Classes(labels))
+    return Example(model, np.column_stack([X, X[:, 0]])[:, np.argsort(order)], None)
 
 
 def every_stage():

@@ -6,8 +6,10 @@ import subprocess
 import numpy as np
 
 from solekit_codegen import TARGETS, export
+from solekit_codegen.budget import make_budget
+from solekit_codegen.integer.widths import quantise
+from solekit_codegen.toolchain import zig
 from solekit_codegen.toolchain.emulator import emulate
-from solekit_codegen.toolchain.zig import build_image
 
 # Every module stays loaded, so each one is also run beside the others.
 REPLAY = """
@@ -60,7 +62,7 @@ def in_cpython(path, X, n_outputs):
 
 def in_emulator(folder, target, X, n_outputs):
     files = {name: (folder / name).read_text() for name in ("model.c", "model.h")}
-    image = build_image(files, TARGETS[target], "model_predict")
+    image = zig.build_image(files, TARGETS[target], "model_predict")
     return emulate(image, TARGETS[target], X, n_outputs).outputs
 
 
@@ -75,6 +77,12 @@ def awkward_rows(X, count=60, seed=0):
     special[np.arange(len(specials)), random.integers(X.shape[1], size=len(specials))] = specials
     with np.errstate(over="ignore"):
         return np.vstack([rows, far, special]).astype(np.float32).astype(float)
+
+
+def reference(example, rows):
+    """The arithmetic by which the error is measured."""
+    program, _ = quantise(example.model, make_budget(*example))
+    return program.predict(rows)
 
 
 def assert_same_bits(actual, expected):

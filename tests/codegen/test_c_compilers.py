@@ -7,8 +7,13 @@ import numpy as np
 import pytest
 
 from solekit_codegen import TARGETS, export
+from solekit_codegen.backends.tuned_c import write_c
+from solekit_codegen.budget import make_budget
+from solekit_codegen.files import write_files
+from solekit_codegen.integer.widths import quantise
 from solekit_codegen.toolchain.emulator import emulate
 from solekit_codegen.toolchain.zig import BASE_ADDRESS, HERE, read_image
+from tests.codegen.estimators import fitted
 from tests.codegen.random_forests import FORESTS, named_forest
 from tests.codegen.random_models import every_stage
 from tests.codegen.running import assert_same_bits, awkward_rows, in_cpython
@@ -133,13 +138,46 @@ def test_gcc_for_cortex_m_with_no_c_library(target, flags, level, sources, built
         assert_same_bits(run.outputs, expected[name])
 
 
+CLASSIFYING = """
+#include <stdio.h>
+#include "model.h"
+
+int main(void)
+{
+    const char *labels[] = MODEL_CLASSES;
+    float x[MODEL_INPUTS];
+    while (fread(x, sizeof x, 1, stdin)) {
+        const int place = model_classify(x);
+        puts(place < 0 ? "none" : labels[place]);
+    }
+    return 0;
+}
+"""
+
+
+@pytest.mark.parametrize("backend", ["c", "m2cgen-c"])
+@pytest.mark.parametrize("name", ["votes-3-gaps", "hist-3-gaps"])
+def test_a_classifier_that_takes_missing_values(name, backend, compile_in, tmp_path):
+    estimator, X = fitted(name)
+    export(estimator, X, tmp_path, backend, "x64", emulate=False)
+    second, first = np.sort(estimator.predict_proba(X))[:, -2:].T
+    clear = X[first - second > 0.01]
+    rows = np.vstack([clear, np.full(5, np.inf)]).astype("f4").tobytes()
+    (tmp_path / "main.c").write_text(CLASSIFYING)
+    for command in (f"gcc -std=c99 -O1 {UBSAN}", "clang -xc++ -O2"):
+        sources = tmp_path / "main.c", tmp_path / "model.c"
+        compile_in(*command.split(), *sources, "-lm", "-o", tmp_path / "program")
+        output = subprocess.check_output(tmp_path / "program", input=rows).decode()
+        assert output.split() == [*map(str, estimator.predict(clear)), "none"]
+
+
 @pytest.mark.parametrize("name", FORESTS)
 def test_every_layout_of_trees(name, compile_in, built_by_gcc, tmp_path):
-    model, X, max_error = named_forest(name)
-    for backend in ("c", "python"):
-        export(model, X, tmp_path, backend, "x64", max_error=max_error, emulate=False)
-    source, rows = tmp_path / "model.c", awkward_rows(X, count=20)
-    expected = in_cpython(tmp_path / "model.py", rows, model.n_outputs)
+    model, _, _ = example = named_forest(name)
+    program, errors = quantise(model, make_budget(*example))
+    write_files(write_c(program, errors, "model").named("model"), tmp_path)
+    source, rows = tmp_path / "model.c", awkward_rows(example.X, count=20)
+    expected = program.predict(rows)
     for options in ("-O0", "-O2 -fno-omit-frame-pointer", f"-Os {NO_HIGH_REGISTERS}"):
         image = built_by_gcc(source, "model", *M0, *options.split())
         run = emulate(image, TARGETS["cortex-m0plus"], rows, model.n_outputs)

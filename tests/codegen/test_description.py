@@ -8,8 +8,17 @@ import pytest
 from hypothesis import given
 
 from solekit_codegen import CodegenError, Model, from_stored, to_stored
-from solekit_codegen.description import Affine, Gated, KernelExpansion, Layer, Network, TreeEnsemble
-from tests.codegen.random_models import examples
+from solekit_codegen.description import (
+    Affine,
+    Classes,
+    Gated,
+    KernelExpansion,
+    Layer,
+    Network,
+    Selection,
+    TreeEnsemble,
+)
+from tests.codegen.random_models import classifiers, examples
 
 LINE = Network((Layer([[2.0]], [1.0]),))
 BUMP = KernelExpansion([[0.0]], [[2.0]], [-0.5], gamma=1)
@@ -53,6 +62,10 @@ def test_a_part_keeps_its_own_copy():
         (LINE.layers[0], {"activation": "softmax"}, "activation"),
         (LINE, {"layers": ()}, "one or more"),
         (Model.of(LINE), {"input_map": Affine.identity(2)}, "must take 2"),
+        (Model.of(LINE), {"selection": Selection.everything(2)}, "the selection must give"),
+        (Model.of(LINE), {"classes": Classes((1, 2, 3))}, "classes do not match"),
+        (Selection.everything(2), {"source": [0, 2]}, "does not exist"),
+        (Classes((0, 1)), {"link": "probit"}, "softmax or shares"),
     ],
 )
 def test_an_unsound_part_cannot_be_made(part, change, problem):
@@ -60,7 +73,7 @@ def test_an_unsound_part_cannot_be_made(part, change, problem):
         replace(part, **change)
 
 
-@given(examples)
+@given(examples | classifiers)
 def test_storing_loses_nothing(example):
     structure, arrays = to_stored(example.model)
     np.savez(file := io.BytesIO(), **arrays)
@@ -86,7 +99,9 @@ def test_the_stored_form_stays_readable():
         "square": np.ones((1, 1)),
         "leaf": -np.ones(1),
     }
-    assert from_stored(structure, arrays).predict([[2]])[0, 0] == pytest.approx(2 / math.e + 2)
+    model = from_stored(structure, arrays)
+    assert model.predict([[2]])[0, 0] == pytest.approx(2 / math.e + 2)
+    assert to_stored(model)[0].keys() == structure.keys()  # or its hash would change
 
 
 @pytest.mark.parametrize(

@@ -64,6 +64,27 @@ for x, y in (x, y), (row, [0, 0]), (tuple(row), array("d", [0, 0])), (array("d",
     assert (np.abs(printed - predictions(estimator, X[:1])) <= report.budget).all()
 
 
+@pytest.mark.parametrize("backend", ["python", "m2cgen-python"])
+def test_an_array_of_integers_is_never_taken_for_floats(backend, micropython, tmp_path):
+    estimator, X = fitted("forest-3")
+    report = export(estimator, X, tmp_path, backend)
+    row = [1, 900, 0, 0, 2]
+    script = f"""
+y = array("f", [0] * 3)
+for x in [array(kind, {row}) for kind in "fiIhld"] + [memoryview(array("i", {row}))]:
+    predict(x, y)
+    print(*y)
+    assert list(x) == {row}
+try:
+    predict(x, array("i", [0] * 3))
+except TypeError:
+    print(*y)
+"""
+    printed = np.loadtxt(script_output(micropython, tmp_path, X, script).splitlines())
+    assert len(printed) == 8
+    assert (np.abs(printed - predictions(estimator, np.array([row]))) <= report.budget).all()
+
+
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_a_row_of_the_wrong_length_raises(backend, micropython, tmp_path):
     estimator, X = fitted("mlp-relu-deep")
@@ -110,7 +131,7 @@ print(gc.mem_alloc() - before)
     assert taken <= report.ram_bytes <= 1.3 * taken + 2000
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", [*CASES, "votes-2", "logistic-2", "lgbm-zero-is-missing-gaps"])
 def test_the_estimated_size_is_a_little_more_than_the_real_one(name):
     estimator, X = fitted(name)
     boards = ("armv6m", "rv32imc", "xtensawin")

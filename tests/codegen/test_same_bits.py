@@ -8,23 +8,27 @@ import pytest
 from hypothesis import Phase, given, settings
 
 from solekit_codegen import TARGETS, Model, build_module
-from solekit_codegen.budget import make_budget
 from solekit_codegen.description import Layer, Network
-from solekit_codegen.integer.widths import quantise
-from tests.codegen.random_models import Example, examples, random_example
-from tests.codegen.running import assert_same_bits, awkward_rows, exported, in_micropython
+from tests.codegen.random_models import (
+    Example,
+    classifiers,
+    examples,
+    random_classifier,
+    random_example,
+)
+from tests.codegen.running import (
+    assert_same_bits,
+    awkward_rows,
+    exported,
+    in_micropython,
+    reference,
+)
 
 UNSHRUNK = settings(phases=[Phase.generate])  # a smaller seed is no simpler a model
 
 
-def reference(example, rows):
-    """The arithmetic by which the error is measured."""
-    program, _ = quantise(example.model, make_budget(*example))
-    return program.predict(rows)
-
-
-@settings(UNSHRUNK, max_examples=40)
-@given(examples)
+@settings(UNSHRUNK, max_examples=55)
+@given(examples | classifiers)
 def test_python_is_the_measured_arithmetic(example):
     model, X, max_error = example
     rows = awkward_rows(X, count=6)
@@ -68,13 +72,15 @@ def test_c_on_an_emulated_processor(target, example):
 )
 def test_both_inside_micropython(interpreter, architecture, seeds, request, tmp_path):
     command, jobs, expected = request.getfixturevalue(interpreter), {}, {}
-    for seed in seeds:
-        model, X, max_error = example = random_example(seed)
+    drawn = [*map(random_example, seeds), *map(random_classifier, seeds[:3])]
+    for number, example in enumerate(drawn):
+        model, X, max_error = example
         rows = awkward_rows(X)
+        wanted = reference(example, rows)
         for backend in ("c", "python"):
             module, _ = build_module(model, X, backend, architecture, max_error=max_error)
-            jobs[f"{backend}{seed}"] = module, rows, model.n_outputs
-            expected[f"{backend}{seed}"] = reference(example, rows)
+            jobs[f"{backend}{number}"] = module, rows, model.n_outputs
+            expected[f"{backend}{number}"] = wanted
     for name, predicted in in_micropython(command, tmp_path, jobs).items():
         assert_same_bits(predicted, expected[name])
 

@@ -111,7 +111,9 @@ def test_any_forest(growth, seed):
 LARGEST, LEAST = np.finfo(np.float32).max, np.finfo(np.float32).smallest_subnormal
 
 
-@pytest.mark.parametrize(("backend", "target"), [("python", "x64"), ("c", "cortex-m0plus")])
+@pytest.mark.parametrize(
+    ("backend", "target"), [("python", "x64"), ("c", "cortex-m0plus"), ("c", "rv32imc")]
+)
 @pytest.mark.parametrize(
     "thresholds",
     [

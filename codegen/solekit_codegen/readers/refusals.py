@@ -6,8 +6,9 @@ from typing import Any
 
 from solekit_codegen.errors import CodegenError
 
-# Words in a class's name: the nearest regressor, and the nearest classifier.
+# Words in a class's name: the nearest regressor, and the nearest classifier. The last that fits counts.
 _NEAREST_ESTIMATORS = {
+    ("Kernel", "Process", "SVC"): ("SVR", "MLPClassifier"),
     ("Boost", "XGB", "LGBM"): ("HistGradientBoostingRegressor", "HistGradientBoostingClassifier"),
     ("Bagging", "Forest", "Neighbors"): ("RandomForestRegressor", "RandomForestClassifier"),
     ("Linear", "Ridge", "SGD", "Perceptron", "Passive", "Lars", "Lasso", "Elastic", "NB", "PLS"): (
@@ -15,7 +16,6 @@ _NEAREST_ESTIMATORS = {
         "LogisticRegression",
     ),
     ("Poisson", "Gamma", "Tweedie", "RANSAC"): ("HuberRegressor", "LogisticRegression"),
-    ("Kernel", "Process", "SVC"): ("SVR", "MLPClassifier"),
 }
 _AROUND_OTHERS = ("Voting", "Stacking", "Calibrated", "Threshold", "OneVs", "MultiOutput", "Chain")
 _NEAREST_TRANSFORMERS = {
