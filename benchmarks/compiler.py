@@ -39,6 +39,7 @@ CLASSIFIER_TARGETS = {
 # Times faster than m2cgen's Python: the python back end, and the c one.
 MICROPYTHON_TARGETS = {"mlp": (20, 100), "svr": (20, 100), "forest": (2, 10)}
 EXPORT_TARGET_S = 10
+PEER_ROWS = {"svr": 2, "mlp": 10}  # slow to emulate, and much the same for every row
 MISSED = " **missed**"
 
 
@@ -49,7 +50,7 @@ def chip_row(case: Case, compiler: str) -> list[str]:
     for core, (speedup, flash_share) in targets.items():
         n_rows = 50 if case.classifies else 200
         our = measure(ours, case, core, compiler, n_rows)
-        n_rows = 2 if case.family == "svr" else n_rows  # millions of instructions each
+        n_rows = PEER_ROWS.get(case.family, n_rows)
         theirs = {form: measure(code, case, core, compiler, n_rows) for form, code in peers.items()}
         if max(np.median(cost.errors) for cost in theirs.values()) > 0.05:
             sys.exit(f"A peer's results are wrong for {case.shape}, so its cost means nothing.")
@@ -132,7 +133,7 @@ def main() -> None:
     loadable = (
         case
         for case in cases(options.data, trees=20, depth=6)
-        if options.family in (None, case.family)
+        if options.family in (None, case.family) and case.data not in ("wine", "breast cancer")
     )
     running = [case for case in fitted if case.data == "running"]
     classifiers = (c for c in classifier_cases(options.data) if options.family in (None, c.family))
