@@ -9,6 +9,7 @@ import numpy as np
 from compiler_cases import Case
 
 SIGNATURE = "void model_predict(const float *x, float *y)"
+_M2CGEN_NODES = 2000  # its forest is one function, and gcc takes many minutes over a larger one
 
 
 def peer_sources(case: Case) -> dict[str, str]:
@@ -31,7 +32,8 @@ def peer_sources(case: Case) -> dict[str, str]:
         "inline int16": _emlearn_forest(case, inline, "int16_t", leaf_bits),
         "loadable": _emlearn_forest(case, loadable, "int16_t", leaf_bits),
     }
-    return forms | ({"m2cgen": _m2cgen(case)} if case.classifies else {})
+    nodes = sum(member.tree_.node_count for member in case.estimator)
+    return forms | ({"m2cgen": _m2cgen(case)} if case.classifies and nodes < _M2CGEN_NODES else {})
 
 
 def _emlearn_network(case: Case) -> str:

@@ -116,6 +116,13 @@ def test_xgboost_on_sparse_rows_takes_zeros_for_missing(kind, method, tmp_path):
     assert_read_rightly(estimator.fit(X, y), X)
 
 
+@pytest.mark.parametrize("threshold", [0, 1])
+def test_a_column_transformer_decides_whether_xgboost_gets_sparse_rows(threshold):
+    X, y = sparse_rows("numbers")
+    columns = by_columns((MaxAbsScaler(), [0, 2, 3])).set_params(sparse_threshold=threshold)
+    assert_read_rightly(make_pipeline(columns, xgb()).fit(csr_array(X), y), csr_array(X))
+
+
 @pytest.mark.parametrize("estimator", [SVR(), SVR(kernel="linear"), Ridge(), forest(), lgbm()])
 def test_to_others_the_zeros_of_sparse_rows_are_zeros(estimator):
     X, y = sparse_rows("numbers")

@@ -16,7 +16,7 @@ from solekit_codegen.backends import tuned_python
 from solekit_codegen.toolchain import mpy
 from solekit_codegen.toolchain.xtensa import far_indices
 from tests.codegen.random_forests import named_forest
-from tests.codegen.random_models import examples
+from tests.codegen.random_models import classifiers, examples
 
 FIRMWARE = sorted(Path(solekit_device.__file__).parent.rglob("*.py"))
 # The first arguments get the registers, so a pointer that follows three lies on the stack.
@@ -59,8 +59,8 @@ def test_the_firmware_has_none(source):
     assert far_indices(for_xtensa(source.read_text("utf-8"))) == 0
 
 
-@settings(max_examples=15)
-@given(examples)
+@settings(max_examples=22)
+@given(examples | classifiers)
 def test_no_random_model_has_one(example):
     module, _ = build_module(*example[:2], "python", "xtensawin", max_error=example.max_error)
     assert far_indices(module) == 0

@@ -19,7 +19,12 @@ from solekit_codegen.readers.front import Front, compact, joined, picks_of
 from solekit_codegen.readers.reading import Reading, refusal, require_fitted
 from solekit_codegen.readers.refusals import unknown_estimator
 from solekit_codegen.readers.sparse_fits import refuse_ambiguous_zeros
-from solekit_codegen.readers.transformers import read_inverse, steps_of, transformed
+from solekit_codegen.readers.transformers import (
+    gives_dense_rows,
+    read_inverse,
+    steps_of,
+    transformed,
+)
 from solekit_codegen.readers.trees import Trees, model_of_trees
 from solekit_codegen.rewriting import with_inputs_at, with_outputs_mapped
 
@@ -37,9 +42,13 @@ class Reader:
         # Exact types throughout: a subclass may predict something else from the same attributes.
         kind = type(estimator)
         if kind is Pipeline:
-            for step in steps_of(estimator[:-1]):
+            steps = steps_of(estimator[:-1])
+            for step in steps:
                 front = transformed(front or self._inputs(step.n_features_in_), step)
-            return self.read(estimator[-1], front)
+            reader = replace(self, sparse_inputs=False, rows=None)
+            return (reader if any(map(gives_dense_rows, steps)) else self).read(
+                estimator[-1], front
+            )
         if kind is FrozenEstimator:
             return self.read(estimator.estimator, front)
         if kind.__module__.startswith("sklearn.") and kind.__name__.endswith("SearchCV"):

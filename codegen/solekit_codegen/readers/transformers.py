@@ -35,10 +35,15 @@ def transformed(front: Front, step: Any) -> Front:
     if isinstance(step, SimpleImputer):
         return _imputed(front, step)
     if isinstance(step, SelectorMixin):
-        return front.only(np.flatnonzero(step.get_support()))
+        return front.only(np.asarray(step.get_support(indices=True)))
     if isinstance(step, PCA):
         return front.projected(_forward(step))
     return front.scaled(_forward(step), step.transform)
+
+
+def gives_dense_rows(step: Any) -> bool:
+    """Even if it is given sparse ones."""
+    return isinstance(step, PCA) or not getattr(step, "sparse_output_", True)
 
 
 def read_inverse(transformer: Any) -> list[Affine]:
