@@ -8,7 +8,7 @@ gcc-riscv64-unknown-elf and picolibc-riscv64-unknown-elf.
 import argparse
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -25,6 +25,7 @@ from sklearn.svm import SVR
 from solekit_codegen import export
 
 M0, M4, RV32 = CORES
+CORE_NAMES = {M0: "M0+", M4: "M4F", RV32: "RV32"}
 # On each core: times fewer instructions, and the share of the peer's flash.
 CHIP_TARGETS = {
     "mlp": {M0: (25, 0.5), M4: (3, 0.5), RV32: (25, 1)},
@@ -39,19 +40,19 @@ CLASSIFIER_TARGETS = {
 # Times faster than m2cgen's Python: the python back end, and the c one.
 MICROPYTHON_TARGETS = {"mlp": (20, 100), "svr": (20, 100), "forest": (2, 10)}
 EXPORT_TARGET_S = 10
-PEER_ROWS = {"svr": 2, "mlp": 10}  # slow to emulate, and much the same for every row
+MORE_DATA = ("wine", "breast cancer")  # the regressors meet these only on RV32
 MISSED = " **missed**"
 
 
-def chip_row(case: Case, compiler: str) -> list[str]:
+def chip_row(case: Case, compiler: str, cores: tuple[str, ...], n_rows: int) -> list[str]:
     targets = (CLASSIFIER_TARGETS if case.classifies else CHIP_TARGETS)[case.family]
     ours, peers = our_source(case), peer_sources(case)
     speed_cells, flash_cells, error = [], [], 0.0
-    for core, (speedup, flash_share) in targets.items():
-        n_rows = 50 if case.classifies else 200
+    peer_rows = 2 if case.family == "svr" else n_rows  # millions of instructions each
+    for core in cores:
+        speedup, flash_share = targets[core]
         our = measure(ours, case, core, compiler, n_rows)
-        n_rows = PEER_ROWS.get(case.family, n_rows)
-        theirs = {form: measure(code, case, core, compiler, n_rows) for form, code in peers.items()}
+        theirs = {form: measure(c, case, core, compiler, peer_rows) for form, c in peers.items()}
         if max(np.median(cost.errors) for cost in theirs.values()) > 0.05:
             sys.exit(f"A peer's results are wrong for {case.shape}, so its cost means nothing.")
         fastest = min(cost.instructions for cost in theirs.values())
@@ -70,9 +71,12 @@ def chip_row(case: Case, compiler: str) -> list[str]:
     return [case.shape, case.data, *speed_cells, *flash_cells, error_cell]
 
 
-def chip_heading(*cores: str) -> str:
-    columns = (f"{core} {cost}" for cost in ("instructions", "flash") for core in cores)
-    return " | ".join(["Model", "Data", *columns, "Error"])
+def chip_table(
+    models: Iterable[Case], compiler: str, cores: tuple[str, ...], n_rows: int
+) -> tuple[str, Iterator[list[str]]]:
+    columns = (f"{CORE_NAMES[core]} {cost}" for cost in ("instructions", "flash") for core in cores)
+    heading = " | ".join(["Model", "Data", *columns, "Error"])
+    return heading, (chip_row(case, compiler, cores, n_rows) for case in models)
 
 
 def micropython_row(case: Case) -> list[str]:
@@ -124,7 +128,7 @@ def export_rows(public_data: Path) -> Iterator[list[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    names = ["gcc", "classifiers", "clang", "micropython", "wide", "export"]
+    names = ["gcc", "clang", "rv32", "classifiers", "micropython", "wide", "export"]
     parser.add_argument("--only", choices=names)
     parser.add_argument("--family", choices=CHIP_TARGETS | CLASSIFIER_TARGETS)
     options = parser.parse_args()
@@ -133,15 +137,16 @@ def main() -> None:
     loadable = (
         case
         for case in cases(options.data, trees=20, depth=6)
-        if options.family in (None, case.family) and case.data not in ("wine", "breast cancer")
+        if options.family in (None, case.family) and case.data not in MORE_DATA
     )
     running = [case for case in fitted if case.data == "running"]
     classifiers = (c for c in classifier_cases(options.data) if options.family in (None, c.family))
-    three_cores = chip_heading("M0+", "M4F", "RV32")
+    on_arm = [case for case in fitted if case.data not in MORE_DATA]
     tables = {
-        "gcc": (three_cores, (chip_row(case, "gcc") for case in fitted)),
-        "classifiers": (chip_heading("M0+", "RV32"), (chip_row(c, "gcc") for c in classifiers)),
-        "clang": (three_cores, (chip_row(case, "clang") for case in running)),
+        "gcc": chip_table(on_arm, "gcc", (M0, M4), 200),
+        "clang": chip_table(running, "clang", (M0, M4), 200),
+        "rv32": chip_table(fitted, "gcc", (RV32,), 20),
+        "classifiers": chip_table(classifiers, "gcc", (M0, RV32), 20),
         "micropython": (
             "Model | Data | m2cgen, us | `python`, us | `c`, us | Bytes allocated",
             map(micropython_row, loadable),
