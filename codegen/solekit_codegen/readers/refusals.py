@@ -6,7 +6,7 @@ from typing import Any
 
 from solekit_codegen.errors import CodegenError
 
-# Words in a class's name: the nearest regressor, and the nearest classifier. The last that fits counts.
+# Words in a name: the nearest regressor, and the nearest classifier. The last that fits counts.
 _NEAREST_ESTIMATORS = {
     ("Kernel", "Process", "SVC"): ("SVR", "MLPClassifier"),
     ("Boost", "XGB", "LGBM"): ("HistGradientBoostingRegressor", "HistGradientBoostingClassifier"),
