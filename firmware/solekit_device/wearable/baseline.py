@@ -55,7 +55,7 @@ class KeptBaseline(Baseline):
         super().__init__(session["baseline_steps"])
         self._manifest, self._session = manifest, session
         self._path = path_for(session["runner"])
-        self.feet = read_json(self._path).get("feet") or [None, None]
+        self.feet: list[Json | None] = read_json(self._path).get("feet") or [None, None]
         self.is_foreign = self._is_unsaved = False
         self._forget_sources()
         for side in manifest["wiring"]["sides"]:
