@@ -40,8 +40,8 @@ _WALKING_TICKS = const(50)  # of stance; a shorter one is never still
 # Turning, in a tick's units: 11.4 to one degree a second.
 _STILL_CHANGE = const(70)
 _LARGEST_BIAS = const(290)
-_CALM_FLAT = const(2_300)
-_FASTEST_FLAT = const(4_000)
+_CALM_FLAT = const(3_400)
+_FASTEST_FLAT = const(4_500)
 _FASTEST_HEEL_RISE = const(1_700)
 _LEAST_PUSH_OFF = const(1_400)  # the sine of half of 10 degrees, in UNITs
 
@@ -54,6 +54,7 @@ _RUNNING_HEEL_RISE_CDEG = const(73)
 _HEEL_RISE_TICKS_Q8 = const(428)
 _ROLL_SHARE_Q8 = const(25)
 _YAW_SHARE_Q8 = const(31)
+_USUAL_YAW = const(860)  # the sine of half of 6 degrees
 
 _LOWEST_CDEG = const(-4_000)
 _HIGHEST_CDEG = const(5_000)
@@ -65,7 +66,7 @@ _HEEL_RISE_STRIDES = const(3)  # before their mean acceleration is believed
 _USUAL_HEEL_RISE_CDEG = const(450)  # no more than this is already allowed for, or is noise
 
 # Standard deviations.
-_BEST_CDEG = const(140)
+_BEST_CDEG = const(150)
 _UNKNOWN_BIAS_CDEG = const(200)
 _UNKNOWN_HEEL_RISE_CDEG = const(400)
 
@@ -207,7 +208,9 @@ class ImuMeter:
         rotation.advance(self._contact + (moment_q8 >> 8))
         roll, yaw = dot(rotation.vector, mounting.forward), dot(rotation.vector, mounting.up)
         toes_down = dot(rotation.vector, mounting.left)
-        misplaced = roll * _ROLL_SHARE_Q8 + (0 if mounting.has_stood else yaw * _YAW_SHARE_Q8)
+        # Any more yaw is a bend, of which a known vertical leaves nothing in the pitch.
+        own_yaw = min(max(yaw, -_USUAL_YAW), _USUAL_YAW) if mounting.has_stood else yaw
+        misplaced = roll * _ROLL_SHARE_Q8 + own_yaw * _YAW_SHARE_Q8
         toes_down += self._outwards * misplaced >> 8
         self._yaw_cdeg = 2 * arcsine_cdeg(yaw)
         pitch_cdeg = arcsine_cdeg((roll * yaw - rotation.scalar * toes_down) >> 13)
