@@ -14,6 +14,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from solekit.board.bundle import build_bundle
 from solekit.board.compiling import compile_firmware_module
@@ -49,6 +50,10 @@ def write_slot(
     every_step_cued = Session(runner="self-test", band_deg=(80, 90), relative=False)
     settings = settings.model_copy(update={"session": every_step_cued})
     (folder / "settings.json").write_text(settings.model_dump_json())
+
+    for number, imu in enumerate(recording.imu.values()):
+        counts = np.hstack([2047 * imu.acc_g, 16.38 * imu.gyro_dps])
+        counts.astype(">i2").tofile(folder / f"imu{number}.bin")
 
     weights = profile.insole.zone_weights
     spread = (weights / weights.sum(axis=0)).T
@@ -98,10 +103,12 @@ def machine_code_bytes(profile: Profile, modules: list[str]) -> int:
 
 
 def main(data: Path) -> None:
+    from imu_accuracy import simulated
+
     recording = read_insole(data / "recordings" / "RBDS011_35.csv.gz")
     print("| Profile | A sample | Calls on hardware | To the cue | All, a second | Heap | Code |")
     print("|---|---|---|---|---|---|---|")
-    missed = False
+    missed, without_imu = False, 0
     for profile in map(load_profile, ["pico-4", HERE / "sixteen-cells.toml"]):
         with TemporaryDirectory() as scratch:
             write_slot(folder := Path(scratch), profile, recording, "x86")
@@ -118,6 +125,17 @@ def main(data: Path) -> None:
         print(f"| {profile.name} | {' | '.join(f'{figure:,}' for figure in figures)} |")
         missed |= a_sample > TARGETS[profile.name]
         missed |= profile.name == "pico-4" and (to_cue > CUE_TARGET or heap > HEAP_TARGET_BYTES)
+        if profile.name == "pico-4":
+            without_imu = a_second
+
+    labels = pd.read_csv(data / "labels.csv").query("recording == @recording.name")
+    with TemporaryDirectory() as scratch:
+        moving = simulated(data, recording.name, labels, seed=1, insole_late_s=0)
+        write_slot(folder := Path(scratch), load_profile("pico-4-imu"), moving, "x86")
+        (start, _), (everything, printed) = (count(folder, each, "all") for each in (0, SAMPLES))
+    with_imu = (everything - start) * 100 // SAMPLES
+    print(f"| pico-4-imu | | | | {with_imu:,} | {printed['heap_bytes']:,} | |")
+    missed |= not all(printed["imu"]) or with_imu > 2 * without_imu
     sys.exit("A target was missed." if missed else 0)
 
 

@@ -28,15 +28,38 @@ interrupt = type
 
 
 class Pin:
-    OUT, IN, PULL_DOWN = range(3)
+    OUT, IN, PULL_DOWN, PULL_UP, OPEN_DRAIN = range(5)
 
     def __new__(cls, number: int, mode: int = OUT, pull: int = 0, value: int = 0) -> object:
+        if pull == Pin.PULL_UP:
+            return lambda: 1
         return bool if mode == Pin.IN or number == SYNC_LED_PIN else abs
 
 
 class Converter:
     def __init__(self, *arguments: object, **options: object) -> None:
         self.read_u16, self.freq, self.duty_u16 = next_reading, abs, abs
+
+
+class I2C:
+    """An MPU-6050, whose samples are in imu0.bin or imu1.bin."""
+
+    def __init__(self, number: int, **options: object) -> None:
+        self._file, self._taken = open(f"{folder}/imu{number}.bin", "rb"), now_us // 10_000  # noqa: SIM115
+        self._file.seek(12 * self._taken)
+
+    def readfrom_mem(self, address: int, register: int, count: int) -> bytes:
+        return b"\x68"
+
+    def writeto_mem(self, address: int, register: int, data: bytes) -> None:
+        pass
+
+    def readfrom_mem_into(self, address: int, register: int, buffer: bytearray) -> None:
+        if register == 0x72:
+            queued_bytes = 12 * (now_us // 10_000 - self._taken)
+            buffer[0], buffer[1] = queued_bytes >> 8, queued_bytes & 255
+        else:
+            self._taken += self._file.readinto(buffer) // 12
 
 
 def sleep_ms(duration_ms: int) -> None:
@@ -114,7 +137,16 @@ def main() -> None:
         if mode == "samples":
             micropython.heap_unlock()
     modules = [name for name in sys.modules if name.startswith("solekit")]
-    print(json.dumps({"steps": run.steps, "heap_bytes": heap_bytes, "modules": modules}))
+    print(
+        json.dumps(
+            {
+                "steps": run.steps,
+                "imu": [imu.meter.half_width_cdeg for imu in app.device.imus],
+                "heap_bytes": heap_bytes,
+                "modules": modules,
+            }
+        )
+    )
 
 
 main()

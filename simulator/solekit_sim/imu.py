@@ -15,7 +15,7 @@ from scipy.spatial.transform import Rotation
 from solekit_sim.sole import GRAVITY_M_S2
 
 ACC_RANGE_G, GYRO_RANGE_DPS = 16.0, 2000.0
-FILTER_DELAYS_S = {"MPU-6050": 0.0028, "LSM6DS3": 0.005, "LSM6DSOX": 0.005}
+FILTER_DELAYS_S = {"MPU-6050": 0.0048, "LSM6DS3": 0.005, "LSM6DSOX": 0.005}
 _TURNING_CUTOFF_HZ, _POSITION_CUTOFF_HZ = 50, 30  # beyond these, markers show only their noise
 _DERIVATIVE_S = 0.001
 _RINGING_LASTS_S = 0.12

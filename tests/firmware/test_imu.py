@@ -73,16 +73,18 @@ def test_a_second_of_fast_turning_is_followed_to_within_half_a_degree(seed, peri
 @pytest.mark.parametrize("fast_by", [-0.04, 0, 0.05])
 def test_a_chips_clock_is_followed_across_the_wrap(fast_by):
     random, clock, rows = np.random.default_rng(0), SampleClock(), array("i", bytes(4 * 7 * 40))
-    clock.expect(4_808)
-    period_us, now_us, taken, dated_us, errors_us = 4_808 / (1 + fast_by), 0, 0, 0, []
+    clock.expect(9_615)
+    period_us, now_us, taken, dated_us, errors_us = 9_615 / (1 + fast_by), 0, 0, 0, []
     while now_us < 1.2e9:
         now_us += int(random.integers(10_000, 150_000))
         count = int(now_us // period_us) - taken
+        if not count:
+            continue
         taken += count
         clock.spread(rows, count, 0, now_us % 2**30)
         dated_us += sum(rows[: 7 * count : 7])
         errors_us.append(dated_us - taken * period_us)
-    assert np.abs(errors_us[50:]).max() < 1_200
+    assert np.abs(errors_us[100:]).max() < 2_500
 
 
 def made_up_run(fsa_deg, *, flat_deg=0.0, slope_deg=0.0, heel_share=0.4, rate_hz=200, seed=0):

@@ -1,4 +1,6 @@
-"""Drivers. Each chip filters its own samples, and queues about 200 a second in its FIFO.
+"""Drivers. Each chip filters its own samples, and queues about 100 a second in its FIFO.
+
+More would gain little, and a board is awake for as long as its bus is busy.
 
 Every stride exceeds the usual ranges, so all are set to their widest: 16 g, and 2,000 degrees a
 second. Registers are those of InvenSense's "MPU-6000 and MPU-6050 Register Map", and of ST's data
@@ -12,7 +14,7 @@ if TYPE_CHECKING:
 
     from machine import I2C
 
-MOST_SAMPLES = const(32)  # in one read
+MOST_SAMPLES = const(24)  # in one read
 _ROW_WORDS = const(7)  # copied from history
 _ZERO = const(32_768)  # copied from history
 
@@ -71,11 +73,11 @@ class Chip:
 
 
 class Mpu6050(Chip):
-    name, period_us, delay_us = "MPU-6050", 5_000, 2_800
+    name, period_us, delay_us = "MPU-6050", 10_000, 4_800
     _SETTINGS = (
         (0x6B, 0x01),  # awake, on the gyroscope's clock
-        (0x1A, 0x02),  # filter at 98 Hz, from 1 kHz
-        (0x19, 0x04),  # keep one sample in five
+        (0x1A, 0x03),  # filter at 42 Hz, from 1 kHz
+        (0x19, 0x09),  # keep one sample in ten
         (0x1B, 0x18),
         (0x1C, 0x18),
         (0x6A, 0x04),  # stop the FIFO, and empty it
@@ -110,8 +112,8 @@ _ST_RANGES = (
 
 
 class Lsm6ds3(Chip):
-    name, period_us, delay_us = "LSM6DS3", 4_808, 5_000
-    _SETTINGS = _ST_RANGES + ((0x08, 0x09), (0x0A, 0x2E))  # queue both, without end
+    name, period_us, delay_us = "LSM6DS3", 9_615, 5_000
+    _SETTINGS = _ST_RANGES + ((0x08, 0x09), (0x0A, 0x26))  # queue both at 104 Hz, without end
     _FIFO, _GYRO_Q12 = 0x3E, 4_588
 
     def waiting(self) -> int:
@@ -125,8 +127,8 @@ class Lsm6ds3(Chip):
 class Lsm6dsox(Chip):
     """Each sensor's sample comes by itself, after a tag, and either may come first."""
 
-    name, period_us, delay_us = "LSM6DSOX", 4_808, 5_000
-    _SETTINGS = _ST_RANGES + ((0x09, 0x55), (0x0A, 0x06))
+    name, period_us, delay_us = "LSM6DSOX", 9_615, 5_000
+    _SETTINGS = _ST_RANGES + ((0x09, 0x44), (0x0A, 0x06))
     _FIFO, _SAMPLE_BYTES, _GYRO_Q12 = 0x78, 14, 4_588
 
     def waiting(self) -> int:

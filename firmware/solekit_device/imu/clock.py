@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 _MASK = const(0x3FFFFFFF)  # times wrap as `ticks_us` does
 _ROW_WORDS = const(7)  # copied from history
 _MEMORY_READS = const(100)
-_LOST_US = const(20_000)
+_LOST_US = const(30_000)
 
 
 class SampleClock:

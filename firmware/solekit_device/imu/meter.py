@@ -109,7 +109,8 @@ class ImuMeter:
         self.angle_cdeg = self.half_width_cdeg = 0
         self.catch_up()
         self._date_contact(step)
-        if self._flat < 0 or self._stance_ticks >= _WALKING_TICKS:
+        may_have_stood = self._flat < 0 or self._stance_ticks >= _WALKING_TICKS
+        if may_have_stood and not self.history.flaws(self._contact - 1, self._contact):
             self._learn_from_stillness()
         self._is_following = self._follow_stride()
         if self._is_following and self._mounting.is_usual(self._push_off):

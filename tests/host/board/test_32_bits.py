@@ -7,9 +7,11 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from benchmarks.firmware import write_slot
+from benchmarks.imu_accuracy import simulated
 from solekit.board.bundle import build_bundle
 from solekit.board.download import download
 from solekit.board.identity import installation_of
@@ -40,6 +42,17 @@ def recording(shared_data):
     return read_insole(shared_data / "running" / "recordings" / "RBDS008_45.csv.gz")
 
 
+@pytest.fixture(scope="module")
+def with_imus(shared_data, recording):
+    """The left heel never loads, so that the mean acceleration is worked out too."""
+    labels = pd.read_csv(shared_data / "running" / "labels.csv").query(
+        "recording == @recording.name"
+    )
+    made = simulated(shared_data / "running", recording.name, labels, 0, rate_hz=208, standing_s=3)
+    left = replace(made.feet["left"], force_n=np.outer(made.feet["left"].total_n, [0, 1]))
+    return replace(made, feet={**made.feet, "left": left})
+
+
 @contextmanager
 def board_of(command, architecture, model, calibrated_flash, folder):
     """Debian's MicroPython has no raw REPL, so the 64-bit board writes its files for it."""
@@ -68,7 +81,7 @@ def strained(recording):
 
 @pytest.mark.parametrize("features", ["onset", "moore"])
 def test_steps_and_features_are_the_hosts_bits(
-    build, features, recording, simulated_runners, calibrated_flash, tmp_path
+    build, features, recording, with_imus, simulated_runners, calibrated_flash, tmp_path
 ):
     model = starter_model()
     if features == "moore":
@@ -78,11 +91,12 @@ def test_steps_and_features_are_the_hosts_bits(
         connect(running.port) as board,
     ):
         board.frames.expect(messages.STATUS, timeout_s=60)
-        for each in (recording, strained(recording)):
+        for each in (recording, strained(recording), *[with_imus] * (features == "onset")):
             on_board = replay_steps(board, each, manifest["models"]["strike"])
             steps, mismatched, _ = compare_steps(firmware_angles(each, model), on_board)
             assert steps > 70
             assert mismatched == 0
+        assert features != "onset" or on_board["fsa_imu_deg"].count() > 70
 
 
 def test_sampling_allocates_nothing_and_the_firmware_fits_64_kb(build, recording, tmp_path):
