@@ -130,7 +130,7 @@ def main(data: Path) -> None:
 
     labels = pd.read_csv(data / "labels.csv").query("recording == @recording.name")
     with TemporaryDirectory() as scratch:
-        moving = simulated(data, recording.name, labels, seed=1, insole_late_s=0)
+        moving = simulated(data, recording.name, labels, seed=1, rate_hz=1000 / 9)
         write_slot(folder := Path(scratch), load_profile("pico-4-imu"), moving, "x86")
         (start, _), (everything, printed) = (count(folder, each, "all") for each in (0, SAMPLES))
     with_imu = (everything - start) * 100 // SAMPLES

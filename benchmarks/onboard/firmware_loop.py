@@ -45,7 +45,7 @@ class I2C:
     """An MPU-6050, whose samples are in imu0.bin or imu1.bin."""
 
     def __init__(self, number: int, **options: object) -> None:
-        self._file, self._taken = open(f"{folder}/imu{number}.bin", "rb"), now_us // 10_000  # noqa: SIM115
+        self._file, self._taken = open(f"{folder}/imu{number}.bin", "rb"), now_us // 9_000  # noqa: SIM115
         self._file.seek(12 * self._taken)
 
     def readfrom_mem(self, address: int, register: int, count: int) -> bytes:
@@ -56,7 +56,7 @@ class I2C:
 
     def readfrom_mem_into(self, address: int, register: int, buffer: bytearray) -> None:
         if register == 0x72:
-            queued_bytes = 12 * (now_us // 10_000 - self._taken)
+            queued_bytes = 12 * (now_us // 9_000 - self._taken)
             buffer[0], buffer[1] = queued_bytes >> 8, queued_bytes & 255
         else:
             self._taken += self._file.readinto(buffer) // 12

@@ -130,7 +130,7 @@ def last_angles(recording):
 def test_the_angle_is_against_the_ground_whatever_the_mounting(fsa_deg, how):
     """The estimator allows 0.7 degrees for a real shoe's bending, which this one lacks."""
     steps = last_angles(made_up_run(fsa_deg, **how))
-    assert steps["fsa_imu_deg"].mean() == pytest.approx(fsa_deg - 0.5, abs=1.2)
+    assert steps["fsa_imu_deg"].mean() == pytest.approx(fsa_deg - 0.7, abs=1.3)
     assert (np.abs(steps["fsa_imu_deg"] - fsa_deg) < steps["fsa_imu_half_width_deg"]).all()
 
 

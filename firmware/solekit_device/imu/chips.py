@@ -73,11 +73,11 @@ class Chip:
 
 
 class Mpu6050(Chip):
-    name, period_us, delay_us = "MPU-6050", 10_000, 4_800
+    name, period_us, delay_us = "MPU-6050", 9_000, 4_800
     _SETTINGS = (
         (0x6B, 0x01),  # awake, on the gyroscope's clock
         (0x1A, 0x03),  # filter at 42 Hz, from 1 kHz
-        (0x19, 0x09),  # keep one sample in ten
+        (0x19, 0x08),  # keep one sample in nine; in step with the reads, none could be dated
         (0x1B, 0x18),
         (0x1C, 0x18),
         (0x6A, 0x04),  # stop the FIFO, and empty it

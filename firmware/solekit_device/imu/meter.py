@@ -107,8 +107,9 @@ class ImuMeter:
     def measure(self, step: Step) -> None:
         """Call this once for each contact that has forces, 40 ms or more into it."""
         self.angle_cdeg = self.half_width_cdeg = 0
-        self.catch_up()
         self._date_contact(step)
+        if self.history.newest_tick() < self._contact + 3:
+            self.catch_up()
         may_have_stood = self._flat < 0 or self._stance_ticks >= _WALKING_TICKS
         if may_have_stood and not self.history.flaws(self._contact - 1, self._contact):
             self._learn_from_stillness()

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from solekit_device.wearable.shoe_imu import ShoeImu
 
 _TIMER_DEAD_AFTER_MS = const(1_000)
+_IMU_EVERY_MS = const(150)
 _UNCALIBRATED_REMINDER_MS = const(300_000)
 
 
@@ -68,8 +69,18 @@ class Device:
             run.feed(count)
         if snapshot and not self._keeps_readings:
             snapshot.capture()
-        for imu in self.imus:  # after any cue, as the bus is slow
-            imu.read()
+        if self.imus:
+            self._read_imus()
+
+    @micropython.native
+    def _read_imus(self) -> None:
+        """Seldom, as each read costs, and after any cue. But a foot that has just landed is read
+        now, so that little is left to read when its angle is due."""
+        now_ms, run = self.sampler.memory[NOW_MS], self.run
+        for imu in self.imus:
+            since_ms = now_ms - imu.read_ms
+            if since_ms >= _IMU_EVERY_MS or (since_ms > 30 and run and run.is_landing(imu.side)):
+                imu.read()
 
     def do_chores(self) -> None:
         memory = self.sampler.memory

@@ -36,6 +36,7 @@ _STOPPED_AFTER_MS = const(1_500)  # with no landing for this long, the runner ha
 # Writing stalls the chip. In mid-stance, the last landing is over and the next is far off.
 _MID_STANCE_FROM_MS = const(100)
 _MID_STANCE_TO_MS = const(160)
+_LANDING_MS = const(60)  # by then an early angle is due
 _IMU_LOOK_BACK_TICKS = const(50)
 _SYNC_FLASH_MS = const(150)  # or until the next chores after that
 
@@ -127,6 +128,10 @@ class Run:
             self._toggle_sync_led(self._sync_led, now_ms + self._sampler.age_ms())
         if now_ms - self._checked_ms >= 1_000:
             self._check_health(worn)
+
+    def is_landing(self, side: int) -> bool:
+        since_ms = self._samples[_NOW_MS] - self.cells.last_airborne_ms(self.sides.index(side))
+        return self._early and 0 < since_ms < _LANDING_MS
 
     def save(self) -> None:
         """Put the baseline and the log on flash, in one stall."""

@@ -9,6 +9,7 @@ from solekit_device.imu.clock import SampleClock
 from solekit_device.imu.history import FORCE, ONE_G, ROW_WORDS
 from solekit_device.imu.meter import ImuMeter
 from solekit_device.viper import TYPE_CHECKING, const, words
+from solekit_device.wearable.sampler import NOW_MS
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -32,13 +33,14 @@ class ShoeImu:
         self.meter.catch_up = self.read
         self.chip: Chip | None = None
         self.on_change: Callable[[int, bool], object] = lambda side, works: None
-        self.failures = 0
+        self.failures = self.read_ms = 0
         self._wires, self._sampler = wires, sampler
         self._rows, self._clock = words(ROW_WORDS * MOST_SAMPLES), SampleClock()
         self._due_ms = ticks_ms()  # to look for it again, or to give it up as silent
 
     def read(self) -> None:
         """Move what the chip has queued into the meter's history."""
+        self.read_ms = self._sampler.memory[NOW_MS]
         if not (chip := self.chip):
             return
         try:

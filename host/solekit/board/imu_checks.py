@@ -11,7 +11,7 @@ from solekit.recordings import SIDES
 
 Status = Sequence[Mapping[str, Any]]
 
-_RATES_HZ = (90, 115)
+_RATES_HZ = (95, 120)
 _PLAUSIBLE_G = (0.8, 1.2)
 _CLEARLY_TIPPED_DEG = 6
 
