@@ -1,17 +1,23 @@
 """The feature sets, by the name that a model asks for."""
 
-from solekit_device.viper import TYPE_CHECKING, words
+from solekit_device.viper import TYPE_CHECKING, const, words
 
 if TYPE_CHECKING:
     from solekit_device.step import Step
 
 FEATURE_SETS = ("onset", "early", "moore")  # each is the module of that name
 
+# Where the forefoot takes more of the landing than this, in `fixed.ONE`s, the heel stayed up. Then
+# pressure cannot tell how steep the landing was: on real insoles it lay between -24 and 0 degrees.
+HEEL_UP_SHARE = const(15_565)  # 95%
+HEEL_UP_LOWEST_DEG = const(-25)
+
 
 class Features:
     """One foot's features. `measure` fills `values` in the order of `names`, in `fixed.ONE`s."""
 
     names: "tuple[str, ...]"
+    landing_share: int  # the index of the forefoot's share of the landing
     early_samples = 0  # if not zero, `measure` is due this many samples into a contact
 
     def __init__(self, step: "Step", period_us: int) -> None:

@@ -27,6 +27,7 @@ class MooreFeatures(Features):
         "ln_pct_peak_rfd_fore",
         "ln_pct_peak_rfd_aft",
     )
+    landing_share = 2
 
     def __init__(self, step: Step, period_us: int) -> None:
         super().__init__(step, period_us)

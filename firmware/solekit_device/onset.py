@@ -32,6 +32,7 @@ RISE_NAMES = (
 
 class OnsetFeatures(Features):
     names = RISE_NAMES + ("fore_share_stance", "stance_s")
+    landing_share = 9
 
     def __init__(self, step: Step, period_us: int) -> None:
         super().__init__(step, period_us)

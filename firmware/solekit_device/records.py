@@ -39,12 +39,13 @@ FORCE_OFFSET_DN = const(2_000)
 
 # What the coach made of a step.
 UNMEASURED = const(0)
-UNFAMILIAR = const(1)  # unlike the training data
+UNFAMILIAR = const(1)  # unlike the training data, or not running
 BASELINE = const(2)  # one of the first steps, which place the band
 IN_BAND = const(3)
 ABOVE = const(4)
 BELOW = const(5)
-VERDICT_NAMES = ("unmeasured", "unfamiliar", "baseline", "in_band", "above", "below")
+UNCERTAIN = const(6)  # the heel stayed up, so the angle may lie in the band or anywhere below it
+VERDICT_NAMES = ("unmeasured", "unfamiliar", "baseline", "in_band", "above", "below", "uncertain")
 
 NO_CUE = const(0)
 TOO_HIGH = const(1)

@@ -37,6 +37,7 @@ class StrikeMeter:
         self._predict = predict
         self._step = Step()
         self._feature_set = features_named(feature_set)
+        self.landing_share_at = self._feature_set.landing_share  # in `values`
         self.values = words(len(self._feature_set.names))
         self._inputs = array("f", bytes(4 * len(self.values)))
 

@@ -178,14 +178,14 @@ def _roll_over(bout: Bout, side: str, step: np.ndarray, elapsed_s: np.ndarray) -
 
     forward_mm, medial_mm = sole.points_mm.T
     gap_mm = (
-        _rocker_height_mm(forward_mm, sole.length_mm)
+        rocker_height_mm(forward_mm, sole.length_mm)
         + np.outer(np.tan(np.radians(pitch_deg)), forward_mm)
         + np.outer(np.tan(np.radians(inversion_deg)), medial_mm)
     )
     return press(sole, gap_mm, _force_n(bout, step, elapsed_s))
 
 
-def _rocker_height_mm(forward_mm: np.ndarray, length_mm: float) -> np.ndarray:
+def rocker_height_mm(forward_mm: np.ndarray, length_mm: float) -> np.ndarray:
     x_frac = np.linspace(0, 1, 101)
     slope = -np.tan(np.radians(np.interp(x_frac, _ROCKER_X_FRAC, _ROCKER_PITCH_DEG)))
     return np.interp(forward_mm / length_mm, x_frac, np.cumsum(slope) * length_mm / 100)

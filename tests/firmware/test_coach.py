@@ -28,6 +28,23 @@ def test_only_steps_outside_the_band_are_cued():
     assert cues(coach, [-0.1, 0, 4, 8, 8.1]) == ["too_low", "", "", "", "too_high"]
 
 
+@pytest.mark.parametrize(
+    ("band_deg", "verdict"),
+    [
+        ((0, 8), "below"),
+        ((-4, 4), "uncertain"),
+        ((-10, 0), "uncertain"),
+        ((-20, -10), "uncertain"),
+        ((-30, 0), "in_band"),
+    ],
+)
+def test_where_the_heel_stays_up_the_coach_does_not_guess(band_deg, verdict):
+    coach = coach_for(band_deg=band_deg, relative=False)
+    found = coach.judge(0, -5.0, 0.0, heel_up=True)
+    assert records.VERDICT_NAMES[found] == verdict
+    assert records.CUE_NAMES[coach.cue(found, 0)] == ("too_low" if verdict == "below" else "")
+
+
 def test_a_relative_band_lies_around_each_foots_first_steps():
     coach = coach_for(band_deg=(-6, -2), baseline_steps=3)
     assert cues(coach, [20, 10, 21, 11, 90, 12]) == [""] * 6

@@ -55,9 +55,9 @@ def test_faster_input_gives_the_same_steps(rate_hz):
     assert fast[TEN].to_numpy() == pytest.approx(steps_of(CLEAN)[TEN].to_numpy(), abs=0.005)
 
 
-def test_slower_input_is_refused_for_a_faster_model():
-    with pytest.raises(SolekitError, match="50 Hz, too slowly for a model of 100 Hz"):
-        firmware_steps(recording(TIME_S[::2], CLEAN[::2], 50), rate_hz=100)
+def test_input_under_50_hz_is_refused_for_a_faster_model():
+    with pytest.raises(SolekitError, match="25 Hz, too slowly for a model of 100 Hz"):
+        firmware_steps(recording(TIME_S[::4], CLEAN[::4], 25), rate_hz=100)
 
 
 @pytest.mark.parametrize(

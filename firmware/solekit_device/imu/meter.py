@@ -139,10 +139,6 @@ class ImuMeter:
         self._stance_ticks = stance_ticks
         self._heel_was_down = flat < 0 or not self._zones_are_known or _loads_the_heel(step)
 
-    def was_running(self) -> bool:
-        """By the stance before the contact that was last measured."""
-        return 0 < self._stance_ticks < _WALKING_TICKS
-
     def _calmest_flat(self, stance_ticks: int) -> int:
         """The tick of mid-stance. It comes later while the impact still rings."""
         history, turn, contact = self.history, self._scratch, self._contact

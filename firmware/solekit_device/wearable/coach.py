@@ -1,11 +1,14 @@
 """Decides what to tell the runner. On target, it says nothing."""
 
 from solekit_device import records
+from solekit_device.features import HEEL_UP_LOWEST_DEG
 from solekit_device.viper import TYPE_CHECKING, const, micropython
 from solekit_device.wearable.baseline import Baseline
 
 if TYPE_CHECKING:
     from solekit_device.installation import Json
+
+_FOREFOOT_BELOW_DEG = const(-2)  # Altman and Davis's -1.6, in whole degrees
 
 _MINUTE_MS = const(60_000)
 _CADENCE_CUE_EVERY_MS = const(10_000)
@@ -55,8 +58,11 @@ class Coach:
             for zero_deg in (self.baseline.fsa_deg if self.relative else (0.0, 0.0))
         ]
 
-    def judge(self, side: int, fsa_deg: float, novelty: float) -> int:
-        """The verdict on a step that was measured."""
+    def judge(self, side: int, fsa_deg: float, novelty: float, heel_up: bool = False) -> int:
+        """The verdict on a step that was measured.
+
+        The interval's width plays no part: most of it is a bias that one runner's steps share.
+        """
         if not (novelty <= 1 and fsa_deg == fsa_deg):  # NaN fails both
             return records.UNFAMILIAR
         band = self.bands[side]
@@ -64,6 +70,12 @@ class Coach:
             self._add_to_baseline(side, fsa_deg)
         if band is None:
             return records.BASELINE
+        if heel_up:  # all that pressure then tells is that this was a forefoot strike
+            if fsa_deg < band[0] and band[0] >= _FOREFOOT_BELOW_DEG:
+                return records.BELOW
+            if fsa_deg <= band[1] or fsa_deg < _FOREFOOT_BELOW_DEG:
+                holds_any = band[0] <= HEEL_UP_LOWEST_DEG and fsa_deg <= band[1]
+                return records.IN_BAND if holds_any else records.UNCERTAIN
         if fsa_deg > band[1]:
             return records.ABOVE
         return records.BELOW if fsa_deg < band[0] else records.IN_BAND
@@ -75,7 +87,7 @@ class Coach:
             self._started_ms = now_ms
         if not self._scheduled(now_ms - self._started_ms):
             return records.NO_CUE
-        if verdict == records.IN_BAND:
+        if verdict == records.IN_BAND or verdict == records.UNCERTAIN:
             return self._cadence_cue(now_ms)
         return records.TOO_HIGH if verdict == records.ABOVE else records.TOO_LOW
 

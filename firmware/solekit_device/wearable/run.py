@@ -6,7 +6,9 @@ import struct
 from machine import Pin
 
 from solekit_device import messages, records
-from solekit_device.step import FAULT, OK, Step
+from solekit_device.features import HEEL_UP_LOWEST_DEG, HEEL_UP_SHARE
+from solekit_device.gait import RUNNING, STANDING, UNKNOWN, Gaits
+from solekit_device.step import FAULT, LONG, OK, Step
 from solekit_device.strike import StrikeMeter
 from solekit_device.viper import TYPE_CHECKING, const, micropython, ptr32, words
 from solekit_device.wearable.baseline import KeptBaseline
@@ -80,9 +82,10 @@ class Run:
         ]
         self._foot, self._other_foot = feet[0], feet[1] if len(feet) > 1 else None
         self._zones, self._other_zones = words(3 * BATCH_ROWS), words(3 * BATCH_ROWS)
-        # For each side: its first cell; and the step last judged, with its verdict and its cue.
+        # For each side: its first cell; and the step last judged, with what was made of it.
         self._first_cells = (0, self.cells.count - self.cells.per_foot)
-        self._judged = [(-1, 0, 0)] * 2
+        self._judged = [(-1, 0, 0, UNKNOWN, False)] * 2
+        self._gaits, self._samples_down = Gaits(len(self.sides)), [0, 0]
         self._wants_samples = session["raw"]
         self._logs_samples = self._write_is_due = False
         self._landed_ms = self._synced_ms = self._checked_ms = 0
@@ -185,25 +188,36 @@ class Run:
     @micropython.native
     def _on_angle(self, step: Step) -> None:
         verdict, cue, coach = records.UNMEASURED, records.NO_CUE, self.coach
+        meter, side = self._meter, step.side
+        share = meter.values[meter.landing_share_at]
+        stance_ms = (
+            (self._samples_down[side] if self._early else step.samples) * meter.period_us // 1_000
+        )
+        gait = self._gaits.classify(side, self._contact_ms(step), stance_ms, share)
+        heel_up = share > HEEL_UP_SHARE
         # An early angle comes before every cell need have been loaded: the last stride must do.
         if step.quality == OK and self._is_sound(step, _STOPPED_AFTER_MS if self._early else 0):
-            outputs, judge = self._meter.outputs, self._imu_judges[step.side]
+            outputs, judge = meter.outputs, self._imu_judges[side]
             if judge:
-                verdict = judge.judge(outputs)
+                verdict = judge.judge(outputs, gait == RUNNING, heel_up)
+            elif gait == RUNNING:
+                verdict = coach.judge(side, outputs[0], outputs[2], heel_up)
             else:
-                verdict = coach.judge(step.side, outputs[0], outputs[2])
+                verdict = records.UNFAMILIAR
             wanted = coach.cue(verdict, self._samples[_NOW_MS])
             if wanted and self._signaller.play(wanted):
                 cue = wanted
-        self._judged[step.side] = (step.first_sample, verdict, cue)
+        self._judged[side] = (step.first_sample, verdict, cue, gait, heel_up)
 
     @micropython.native
     def _on_step(self, step: Step) -> None:
         side, outputs = step.side, self._meter.outputs
-        first_sample, verdict, cue = self._judged[side]
+        first_sample, verdict, cue, gait, heel_up = self._judged[side]
+        self._samples_down[side] = step.samples
         quality = step.quality if self._is_sound(step, 0) else FAULT
         if first_sample != step.first_sample:
             verdict, cue, outputs = records.UNMEASURED, records.NO_CUE, _NO_OUTPUTS
+            gait = STANDING if step.quality == LONG else UNKNOWN
         elif quality == FAULT:
             verdict, outputs = records.UNMEASURED, _NO_OUTPUTS
         contact_ms = self._contact_ms(step)
@@ -227,10 +241,10 @@ class Run:
             quality,
             verdict,
             cue,
-            0,
+            gait,
             source,
             outputs[0],
-            outputs[1],
+            max(outputs[1], outputs[0] - HEEL_UP_LOWEST_DEG) if heel_up else outputs[1],
             outputs[1],
             outputs[2],
             imu_deg,

@@ -21,7 +21,7 @@ from solekit.errors import SolekitError
 from solekit.files.names import listed
 from solekit.formats import read_insole
 from solekit.gait.angles import firmware_angles
-from solekit.gait.streams import runs_fast_enough
+from solekit.gait.streams import serves_model
 from solekit.layouts import Layout
 from solekit.progress import Progress, silent
 from solekit.recordings import SIDES, InsoleRecording
@@ -208,7 +208,7 @@ def _check_recording(
 
     # A recording made for alignment is often too slow for an angle, and need not give one.
     strike = models[STRIKE_ROLE]
-    if not aligned or runs_fast_enough(recording, strike.about.rate_hz):
+    if not aligned or serves_model(recording, strike.about.rate_hz):
         on_host = firmware_angles(recording, strike)
         on_board = replay_steps(board, recording, parity.manifest["models"][STRIKE_ROLE])
         steps, mismatched, error_deg = compare_steps(on_host, on_board)

@@ -22,8 +22,8 @@ def replay_steps(
     board: Board, recording: InsoleRecording, model: Mapping[str, Any]
 ) -> pd.DataFrame:
     """The table of `firmware_angles`, made by the board. `model` is its manifest's entry."""
-    reports = [(stream, _replay_stream(board, stream)) for stream in zone_streams(recording)]
     rate_hz, features = 1e6 / model["period_us"], model["features"]
+    reports = [(part, _replay_stream(board, part)) for part in zone_streams(recording, rate_hz)]
     return with_angles(step_table(reports, rate_hz=rate_hz, features=features, outputs=OUTPUTS))
 
 

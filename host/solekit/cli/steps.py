@@ -25,6 +25,12 @@ def steps(
         typer.Option(help="A model file, or starter, to add each step's foot strike angle."),
     ] = None,
     imu: ImuFlag = True,
+    body_mass_kg: Annotated[
+        float | None,
+        typer.Option(
+            "--body-mass", metavar="KG", help="Estimate forces and angles for a log of raw counts."
+        ),
+    ] = None,
     from_s: FromOption = None,
     to_s: ToOption = None,
     layout: LayoutOption = None,
@@ -44,6 +50,7 @@ def steps(
             recording,
             model,
             imu=imu,
+            body_mass_kg=body_mass_kg,
             from_s=from_s,
             to_s=to_s,
             layout=layout,

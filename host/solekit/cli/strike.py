@@ -156,6 +156,7 @@ def adapt(
     lines = [
         f"{latest.steps:,} steps, from {latest.origin} insoles. RMSE {latest.rmse_before_deg:.2f} "
         f"deg before, and {latest.rmse_deg:.2f} deg after, on stretches of them held out in turn.",
+        f"Always giving their mean would err by {latest.rmse_constant_deg:.2f} deg.",
         "Another day or another style can err more.",
         *latest.notes,
         *filter(None, [caveat]),

@@ -11,7 +11,8 @@ from solekit.cropping import cropped
 from solekit.errors import SolekitError
 from solekit.gait.counts import on_nominal_scale
 from solekit.gait.detection import IMU_COLUMNS, detect_steps, firmware_steps
-from solekit.gait.feature_sets import OUTPUTS, feature_names
+from solekit.gait.feature_sets import OUTPUTS, feature_names, landing_share_in, lowest_deg
+from solekit.gait.gaits import OTHER_GAITS
 from solekit.gait.streams import require_rate
 from solekit.gait.strike_classes import strike_class
 from solekit.recordings import InsoleRecording
@@ -44,7 +45,7 @@ def steps_with_angles(recording: InsoleRecording, model: "StoredModel[Any]") -> 
         shift_deg = _shift_by_lightness_deg(recording.without_imu(), steps, model)
         if shift_deg > _TOLERATED_SHIFT_DEG:
             steps["novelty"] = steps["novelty"].clip(lower=shift_deg / _TOLERATED_SHIFT_DEG)
-    return with_best_angles(steps)
+    return with_best_angles(steps, knows_walking=model.about.knows_walking)
 
 
 def firmware_angles(recording: InsoleRecording, model: "StoredModel[Any]") -> pd.DataFrame:
@@ -59,20 +60,24 @@ def with_angles(steps: pd.DataFrame) -> pd.DataFrame:
     and `unfamiliar`: whether the step is unlike the training data, or could not be measured.
     """
     fsa_deg, half_width_deg, novelty = steps[list(OUTPUTS)].to_numpy(float).T
+    low_deg = fsa_deg - half_width_deg
+    if name := landing_share_in(list(steps)):
+        low_deg = lowest_deg(low_deg, steps[name].to_numpy())
     return steps.drop(columns=list(OUTPUTS)).assign(
         fsa_deg=fsa_deg,
         strike=strike_class(fsa_deg),
-        fsa_low_deg=fsa_deg - half_width_deg,
+        fsa_low_deg=low_deg,
         fsa_high_deg=fsa_deg + half_width_deg,
         novelty=novelty,
         unfamiliar=~(novelty <= 1),
     )
 
 
-def with_best_angles(steps: pd.DataFrame) -> pd.DataFrame:
+def with_best_angles(steps: pd.DataFrame, *, knows_walking: bool = False) -> pd.DataFrame:
     """`with_angles`, with the IMU's angle in place of the model's wherever it has one.
 
-    `fsa_source` says which it is. An IMU measures the angle, so no step is novel to it.
+    `fsa_source` says which it is. An IMU measures the angle, so no step is novel to it. A
+    model's angle is `unfamiliar` in any gait but running, unless it `knows_walking`.
     """
     source = np.where(steps["fsa_deg"].isna(), "", PRESSURE)
     if "fsa_imu_deg" in steps:
@@ -81,7 +86,13 @@ def with_best_angles(steps: pd.DataFrame) -> pd.DataFrame:
         best = np.where(seen[:, None], measured, steps[list(OUTPUTS)].to_numpy(float))
         steps = steps.assign(**dict(zip(OUTPUTS, best.T, strict=True)))
         source = np.where(seen, IMU, source)
-    return with_angles(with_imu_interval(steps)).assign(fsa_source=source)
+    best, by_imu = with_angles(with_imu_interval(steps)), source == IMU
+    off_gait = steps["gait"].isin(() if knows_walking else OTHER_GAITS) & ~by_imu
+    return best.assign(
+        fsa_low_deg=best["fsa_low_deg"].mask(by_imu, steps["fsa_deg"] - steps["half_width_deg"]),
+        unfamiliar=best["unfamiliar"] | off_gait,
+        fsa_source=source,
+    )
 
 
 def with_imu_interval(steps: pd.DataFrame) -> pd.DataFrame:
@@ -98,7 +109,9 @@ def with_imu_interval(steps: pd.DataFrame) -> pd.DataFrame:
 
 def model_caveat(steps: pd.DataFrame, model: "StoredModel[Any]") -> str | None:
     """The model's caveat, as far as it concerns a table of `steps_with_angles`."""
-    caveat, source = model.about.caveat, steps["fsa_source"]
+    source = steps["fsa_source"]
+    used = steps[(source == PRESSURE) & ~steps["unfamiliar"]]
+    caveat = model.about.caveat_for(used["fsa_deg"].to_numpy())
     if not caveat or not (source == IMU).any():
         return caveat
     if modelled := (source == PRESSURE).sum():
@@ -120,7 +133,9 @@ def require_zones(recording: InsoleRecording) -> None:
     """Refuse a recording from which no angle can come."""
     if not recording.calibrated:
         raise SolekitError(
-            f"{recording.name} holds raw counts, and a model needs newtons. Calibrate the sensors."
+            f"{recording.name} holds raw counts, and a model needs newtons.",
+            "Estimate them with `solekit steps --body-mass KG`, or in a data set by giving "
+            "body_mass_kg in runners.csv.",
         )
     for foot in recording.feet.values():
         if reason := foot.layout.why_no_zones:

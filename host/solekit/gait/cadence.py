@@ -1,8 +1,9 @@
 """Cadence, contact time and symmetry, from nothing but the times of steps."""
 
+import numpy as np
 import pandas as pd
 
-from solekit.gait.gaits import HOPPING, gait_of
+from solekit.gait.gaits import BOUNCING, STAIRS, gait_of
 from solekit.gait.timing import LONGEST_STRIDE_S, symmetry_pct, timing
 from solekit.recordings import SIDES
 
@@ -14,13 +15,14 @@ def with_timing(steps: pd.DataFrame) -> pd.DataFrame:
     A hop loses its stance, which is no runner's.
     """
     steps = steps.sort_values("contact_time_s", ignore_index=True)
-    steps["gait"] = gait_of(steps)
+    on_stairs = steps.get("gait", "") == STAIRS  # which times alone do not show
+    steps["gait"] = np.where(on_stairs, STAIRS, gait_of(steps))
     until_next_s = -steps["contact_time_s"].diff(-1)
     # A board marks standing on a faulty cell as a fault, and not as long.
     standing = (steps["quality"] == "long") | (steps["stance_duration_s"] > LONGEST_STRIDE_S / 2)
     stance_s = steps["stance_duration_s"].mask(standing, 0.0)
     return steps.assign(
-        stance_duration_s=steps["stance_duration_s"].mask(steps["gait"] == HOPPING),
+        stance_duration_s=steps["stance_duration_s"].mask(steps["gait"].isin(BOUNCING)),
         cadence_steps_per_min=timing(steps, [])["cadence_steps_per_min"],
         lasts_s=until_next_s.where(until_next_s <= LONGEST_STRIDE_S / 2, stance_s),
     )

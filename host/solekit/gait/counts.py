@@ -27,11 +27,8 @@ def on_nominal_scale(recording: InsoleRecording) -> InsoleRecording:
         return recording
     feet: dict[Side, Foot] = {}
     for side, foot in recording.feet.items():
-        counts = -foot.force_n if falls_under_load(foot, recording.rate_hz) else foot.force_n
-        # A foot is in the air for over a third of the time, in walking as in running.
-        moving = _moving(foot.total_n, recording.rate_hz)
-        typical = moving if moving.mean() < 0.5 else ~np.isnan(foot.total_n)
-        counts = counts - np.quantile(counts.compress(typical, axis=0), 0.2, axis=0)
+        counts = rising_from_rest(foot, recording.rate_hz)
+        typical = _typical(foot, recording.rate_hz)
         lowest, resting, peak = np.quantile(
             (counts @ np.ones(counts.shape[1]))[typical], [0.02, 0.3, 0.95]
         )
@@ -41,6 +38,13 @@ def on_nominal_scale(recording: InsoleRecording) -> InsoleRecording:
         scaled = counts * (peak_n / peak if peak > 0 else 0)
         feet[side] = replace(foot, force_n=scaled.clip(-_NOISY_PEAK_N, 1200 + peak_n))
     return replace(recording, feet=feet)
+
+
+def rising_from_rest(foot: Foot, rate_hz: float) -> Floats:
+    """Each cell's counts, such that they are zero in the air and rise under load."""
+    counts = -foot.force_n if falls_under_load(foot, rate_hz) else foot.force_n
+    # A foot is in the air for over a third of the time, in walking as in running.
+    return counts - np.quantile(counts.compress(_typical(foot, rate_hz), axis=0), 0.2, axis=0)
 
 
 def falls_under_load(foot: Foot, rate_hz: float) -> bool:
@@ -81,6 +85,11 @@ def _swing_vote(level: Floats, rate_hz: float) -> float:
     in_air = np.interp(stride_s, _STRIDES_S, _SHARES_IN_AIR)
     closer_at_top = abs(np.mean(level < 0.2) - in_air) - abs(np.mean(level > 0.8) - in_air)
     return float(np.clip(closer_at_top / 0.15, -1, 1))
+
+
+def _typical(foot: Foot, rate_hz: float) -> np.ndarray:
+    moving = _moving(foot.total_n, rate_hz)
+    return moving if moving.mean() < 0.5 else ~np.isnan(foot.total_n)
 
 
 def _moving(counts: Floats, rate_hz: float) -> np.ndarray:

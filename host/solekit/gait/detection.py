@@ -9,9 +9,16 @@ import pandas as pd
 from solekit.gait.contact_times import corrected_contacts
 from solekit.gait.faults import step_faults
 from solekit.gait.feature_sets import feature_names
-from solekit.gait.gaits import HOPPING, gait_of
+from solekit.gait.gaits import BOUNCING, gait_of
 from solekit.gait.imu_repairs import bridged, doubt_deg
-from solekit.gait.streams import Stream, natural_rate_hz, period_us, require_rate, zone_streams
+from solekit.gait.streams import (
+    Stream,
+    natural_rate_hz,
+    period_us,
+    require_rate,
+    runs_fast_enough,
+    zone_streams,
+)
 from solekit.recordings import SIDES, InsoleRecording
 from solekit.signals import nearest
 from solekit_device import fixed, messages, step
@@ -28,12 +35,13 @@ def detect_steps(
 ) -> pd.DataFrame:
     """The `firmware_steps`, checked against the whole recording. Every command starts from these.
 
-    Times are at the recording's full rate. Two more columns mark steps that must stay out of
-    summaries, and that have no features: `fault`, with the `quality` of that name, and `gait`.
+    Times are at the recording's full rate. Two more columns give each step's `fault`, with the
+    `quality` of that name, and its `gait`. A faulty step, a hop or a jump has no features.
     """
     rate_hz = rate_hz or natural_rate_hz(recording)
     found = firmware_steps(recording.without_imu(), rate_hz=rate_hz, features=features)
     found = found.assign(fault="")
+    own_rate_hz = rate_hz if runs_fast_enough(recording, rate_hz) else recording.rate_hz
     parts = []
     for side, foot in recording.feet.items():
         steps = found[found["side"] == side]
@@ -44,7 +52,7 @@ def detect_steps(
                 steps,
                 foot.time_s[present],
                 total_n[present],
-                period_s=period_us(rate_hz) / 1e6,
+                period_s=period_us(own_rate_hz) / 1e6,
                 full_rate_hz=recording.rate_hz,
             )
         if len(steps):
@@ -55,7 +63,7 @@ def detect_steps(
         steps[list(IMU_COLUMNS)] = _imu_angles(recording, steps)
     steps["quality"] = steps["quality"].mask(steps["fault"] != "", "fault")
     steps["gait"] = gait_of(steps, recording.feet)
-    unmeasured = steps["quality"].isin(["fault", "long"]) | (steps["gait"] == HOPPING)
+    unmeasured = steps["quality"].isin(["fault", "long"]) | steps["gait"].isin(BOUNCING)
     if unmeasured.any():
         measures = [*feature_names(features), *steps.columns.intersection(IMU_COLUMNS)]
         steps.loc[unmeasured, measures] = np.nan
@@ -83,7 +91,7 @@ def firmware_steps(
     require_rate(recording, rate_hz)
     meter = StrikeMeter(period_us(rate_hz), features)
     reports = []
-    for stream in zone_streams(recording):
+    for stream in zone_streams(recording, rate_hz):
         imu = None
         if stream.imu_rows is not None:
             has_zones = not recording.feet[SIDES[stream.side]].layout.why_no_zones

@@ -1,10 +1,12 @@
 """What the host needs to know about the firmware's feature sets."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from solekit.errors import SolekitError
-from solekit_device import step
-from solekit_device.features import FEATURE_SETS, features_named
+from solekit_device import fixed, step
+from solekit_device.features import FEATURE_SETS, HEEL_UP_LOWEST_DEG, HEEL_UP_SHARE, features_named
 
 # What a model makes of them: the angle, half the width of its 90% interval, and a score that is
 # above 1 for a step unlike the training data.
@@ -15,6 +17,18 @@ def feature_names(features: str) -> list[str]:
     if features not in FEATURE_SETS:
         raise SolekitError(f"No feature set is called '{features}'. Use {', '.join(FEATURE_SETS)}.")
     return list(features_named(features).names)
+
+
+def landing_share_in(names: Sequence[str]) -> str | None:
+    """Which of these columns is the forefoot's share of the landing, if any is."""
+    sets = (features_named(name) for name in FEATURE_SETS)
+    return next((name for each in sets if (name := each.names[each.landing_share]) in names), None)
+
+
+def lowest_deg(low_deg: np.ndarray, landing_share: np.ndarray) -> np.ndarray:
+    """The low end of an interval. Where the heel stayed up, it takes in any forefoot strike."""
+    heel_up = landing_share > HEEL_UP_SHARE / fixed.ONE
+    return np.where(heel_up, np.minimum(low_deg, HEEL_UP_LOWEST_DEG), low_deg)
 
 
 def feature_bounds(features: str) -> np.ndarray:

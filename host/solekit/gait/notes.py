@@ -6,15 +6,20 @@ import pandas as pd
 from solekit.files.names import listed
 from solekit.gait.contacts import CONTACT_N
 from solekit.gait.counts import falls_under_load, on_nominal_scale
-from solekit.gait.gaits import HOPPING
+from solekit.gait.gaits import BOUNCING, RUNNING, STAIRS, WALKING
 from solekit.gait.imu_faults import why_unusable
 from solekit.recordings import InsoleRecording
 from solekit.signals import runs
+from solekit_device.features import HEEL_UP_LOWEST_DEG
 
 _FEWEST_STEPS = 4  # of one foot alone. Fewer may be a landing or a stand on one leg
 _UNFAMILIAR = (
     "are unfamiliar to the model, in shape or in their low forces, and their angles are left out "
     "of summaries"
+)
+_HEEL_UP = (
+    "land without loading the heel. Pressure cannot tell how steep they are, so their angles may "
+    "be far lower"
 )
 
 
@@ -49,12 +54,20 @@ def step_notes(steps: pd.DataFrame) -> list[str]:
     reasons = {
         "have a dropout, and are left out of summaries": steps["quality"] == "gap",
         "have short dropouts, which are bridged": steps["quality"] == "bridged",
-        "are hopping, not running, and are left out of summaries": steps["gait"] == HOPPING,
     }
+    for gait in BOUNCING:
+        reasons[f"are {gait}, not running, and are left out of summaries"] = steps["gait"] == gait
+    if "novelty" in steps or (steps["gait"] == RUNNING).any():  # else it is simply a walk
+        reasons["are walking, not running"] = steps["gait"] == WALKING
+        reasons["are on stairs or on tiptoe, not running"] = steps["gait"] == STAIRS
     if "fsa_imu_deg" in steps:
         reasons["have no angle from the IMU"] = steps["fsa_imu_deg"].isna()
     if "novelty" in steps:
-        reasons[_UNFAMILIAR] = steps["novelty"] > 1
+        reasons[_UNFAMILIAR] = (steps["novelty"] > 1) & ~steps["gait"].isin([WALKING, STAIRS])
+    if "fsa_low_deg" in steps:
+        by_pressure = steps.get("fsa_source", "") != "imu"
+        heel_up = (steps["fsa_low_deg"] <= HEEL_UP_LOWEST_DEG) & (steps["gait"] == RUNNING)
+        reasons[_HEEL_UP] = heel_up & by_pressure
     return notes + [
         f"{marked.sum()} of {len(steps)} steps {reason}."
         for reason, marked in reasons.items()

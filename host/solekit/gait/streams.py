@@ -7,11 +7,13 @@ import numpy as np
 
 from solekit.errors import SolekitError
 from solekit.recordings import SIDES, Foot, Imu, InsoleRecording
+from solekit.signals import GAP_PERIODS, sampled_at
 from solekit_device.imu import history
 from solekit_device.resampler import MAX_ELAPSED_US, MAX_FORCE_CN
 
 STANDARD_RATE_HZ = 100.0
 SLOWEST_RATE_HZ = 5.0
+SLOWEST_ANGLE_RATE_HZ = 50.0  # from here up, samples are filled in for a faster model
 _PART_US = 1_000_000
 _RATE_TOLERANCE = 0.95  # a clock this much too slow still counts as the nominal rate
 
@@ -54,11 +56,17 @@ def runs_fast_enough(recording: InsoleRecording, rate_hz: float) -> bool:
     return recording.rate_hz >= _RATE_TOLERANCE * rate_hz
 
 
+def serves_model(recording: InsoleRecording, rate_hz: float) -> bool:
+    return runs_fast_enough(recording, min(rate_hz, SLOWEST_ANGLE_RATE_HZ))
+
+
 def require_rate(recording: InsoleRecording, rate_hz: float) -> None:
-    if not runs_fast_enough(recording, rate_hz):
+    if not serves_model(recording, rate_hz):
         raise SolekitError(
             f"{recording.name} is sampled at {recording.rate_hz:.4g} Hz, too slowly for a model "
-            f"of {rate_hz:.4g} Hz. Record faster, or train a model on recordings of this rate."
+            f"of {rate_hz:.4g} Hz.",
+            f"Record at {min(rate_hz, SLOWEST_ANGLE_RATE_HZ):.4g} Hz or more, or train a model on "
+            "recordings of this rate.",
         )
 
 
@@ -66,8 +74,11 @@ def period_us(rate_hz: float) -> int:
     return round(1e6 / rate_hz)
 
 
-def zone_streams(recording: InsoleRecording) -> Iterator[Stream]:
-    """Heel and forefoot forces. An insole that cannot tell them apart has all on the forefoot."""
+def zone_streams(recording: InsoleRecording, rate_hz: float | None = None) -> Iterator[Stream]:
+    """Heel and forefoot forces. An insole that cannot tell them apart has all on the forefoot.
+
+    A recording slower than the model's `rate_hz` is filled in, or it would seem full of dropouts.
+    """
     for side, foot in recording.feet.items():
         zones_n = _zones_n(foot)
         present = ~np.isnan(zones_n[:, 0] + zones_n[:, 1])
@@ -79,6 +90,9 @@ def zone_streams(recording: InsoleRecording) -> Iterator[Stream]:
                 f"{recording.name}: the {side} foot reads {np.abs(zones_cn).max() / 100:.0f} N, "
                 f"beyond the limit of {MAX_FORCE_CN // 100} N. Give the forces in newtons."
             )
+        if rate_hz and not runs_fast_enough(recording, rate_hz):
+            filled_s = _filled_in(time_s, 1 / recording.rate_hz, 1 / rate_hz)
+            time_s, zones_cn = filled_s, np.rint(sampled_at(filled_s, time_s, zones_cn))
         elapsed_us = np.diff(np.rint((time_s - time_s[0]) * 1e6), prepend=0)
         starts = np.union1d([0], np.flatnonzero(elapsed_us > MAX_ELAPSED_US))
         elapsed_us[starts] = 0
@@ -87,6 +101,15 @@ def zone_streams(recording: InsoleRecording) -> Iterator[Stream]:
             start_s, imu = float(time_s[start]), recording.imu.get(side)
             imu_rows = _imu_rows(imu, start_s, part[:, 0].sum(dtype=int)) if imu else None
             yield Stream(SIDES.index(side), start_s, part, imu_rows)
+
+
+def _filled_in(time_s: np.ndarray, own_period_s: float, period_s: float) -> np.ndarray:
+    """Times at most a period apart. A lost sample still reads as one, and a dropout stays one."""
+    elapsed_s = np.diff(time_s)
+    longest_s = np.where(elapsed_s < 1.5 * own_period_s, 1.05 * period_s, 2.4 * period_s)
+    pieces = np.where(elapsed_s < GAP_PERIODS * own_period_s, np.ceil(elapsed_s / longest_s), 1)
+    positions = np.append(0, pieces.clip(1).cumsum())
+    return np.interp(np.arange(positions[-1] + 1), positions, time_s)
 
 
 def _imu_rows(imu: Imu, start_s: float, duration_us: int) -> np.ndarray:

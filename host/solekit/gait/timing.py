@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from solekit.gait.gaits import HOPPING
+from solekit.gait.gaits import BOUNCING
 from solekit.recordings import Floats
 
 LONGEST_STRIDE_S = 4.0  # beyond this, the person has stopped
@@ -19,7 +19,7 @@ SYMMETRY_OF = {
 
 def sound(steps: pd.DataFrame) -> pd.Series:
     """Which steps may enter a summary: all but those with a gap or a fault, and hops."""
-    return ~steps["quality"].isin(["gap", "fault"]) & (steps["gait"] != HOPPING)
+    return ~steps["quality"].isin(["gap", "fault"]) & ~steps["gait"].isin(BOUNCING)
 
 
 def timing(steps: pd.DataFrame, dropouts_s: Sequence[tuple[Floats, Floats]]) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from solekit.cropping import cropped
 from solekit.errors import SolekitError
 from solekit.formats.reading import lacking, read_file
 from solekit.gait.angles import PRESSURE, model_caveat, why_no_model
+from solekit.gait.body_mass import FROM_BODY_MASS, in_newtons
 from solekit.gait.contacts import zeroed_plates
 from solekit.gait.notes import recording_notes, step_notes
 from solekit.gait.steps import measure_plate_steps, measure_steps, summarise
@@ -41,6 +42,7 @@ def list_steps(
     model: "strike.StrikeModel | str | Path | None" = None,
     *,
     imu: bool = True,
+    body_mass_kg: float | None = None,
     from_s: float | None = None,
     to_s: float | None = None,
     layout: Layout | str | Path | None = None,
@@ -54,6 +56,7 @@ def list_steps(
         recording: A file in any known format, or what was read from one.
         model: A strike model, its file, or "starter", to add each step's foot strike angle.
         imu: Whether to measure the angle with the recording's IMU, where it has one.
+        body_mass_kg: The runner's, from which a log of raw counts gets forces and angles.
         from_s: Start at this time, on the recording's clock. A step that it cuts is left out.
         to_s: End at this time, likewise.
         layout: Where the cells lie, if the file does not say.
@@ -71,7 +74,7 @@ def list_steps(
             raise lacking(path, held, "insole recording")
         recording = usable
     progress("Finding steps", 0, 1)
-    notes = []
+    notes, estimated = [], False
     if isinstance(recording, PlateRecording):
         if model:
             raise SolekitError("Force plates give no foot strike angle.", "Leave out `model`.")
@@ -81,12 +84,17 @@ def list_steps(
         assert isinstance(recording, InsoleRecording)
         insole, device = cropped(recording, from_s, to_s), "insole"
         insole = insole if imu else insole.without_imu()
+        if estimated := body_mass_kg is not None and not insole.calibrated:
+            insole = in_newtons(insole, body_mass_kg)
         table = measure_steps(insole, model)
         notes += recording_notes(insole) + step_notes(table)
         notes += filter(None, {foot.layout.why_no_zones for foot in insole.feet.values()})
         if not insole.calibrated:
             given = "times and the IMU's angles" if insole.imu else "times"
-            notes.append(f"Only {given} are given, as the cells have no unit. Newtons end in _n.")
+            notes.append(
+                f"Only {given} are given, as the cells have no unit. Newtons end in _n, and "
+                "--body-mass estimates them."
+            )
         if model and (reason := why_no_model(insole, model)):
             notes.append(f"The model gives no angles. {reason}")
     if recording.origin != "recorded":
@@ -94,7 +102,8 @@ def list_steps(
     if model:  # a saved table must tell `report` what these notes do
         caveat = model_caveat(table, model) or ""
         table["model"], table["origin"] = model.hash, recording.origin
-        table["caveat"] = np.where(table["fsa_source"] == PRESSURE, caveat, "")
+        saved = f"{FROM_BODY_MASS} {caveat}".strip() if estimated else caveat
+        table["caveat"] = np.where(table["fsa_source"] == PRESSURE, saved, "")
         notes += filter(None, [caveat])
     if table.empty:
         notes.append("No whole step was found: 0.1 s above 50 N, with lift-off before and after.")

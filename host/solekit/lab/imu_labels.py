@@ -10,7 +10,7 @@ import pandas as pd
 from solekit.errors import SolekitError
 from solekit.gait.angles import IMU
 from solekit.gait.detection import IMU_COLUMNS, detect_steps
-from solekit.gait.gaits import HOPPING
+from solekit.gait.gaits import BOUNCING
 from solekit.gait.imu_repairs import Z_90
 from solekit.gait.notes import recording_notes
 from solekit.lab.label_contacts import flag
@@ -84,7 +84,7 @@ def label_by_imu(recording: InsoleRecording) -> LabelledTrial:
     angle_deg, half_width_deg = (steps[name] for name in IMU_COLUMNS)
     flag(steps, steps["quality"] == "fault", "a cell is faulty")
     flag(steps, steps["quality"] == "gap", "the insole has a dropout")
-    flag(steps, steps["gait"] == HOPPING, "the person is hopping")
+    flag(steps, steps["gait"].isin(BOUNCING), "the person is hopping or jumping")
     flag(steps, angle_deg.isna(), "the IMU gives no angle")
     walking = steps["stance_duration_s"] > _LONGEST_RUNNING_STANCE_S
     if ((steps["flaw"] == "") & ~walking).sum() >= _STEPS_OF_A_RUN:

@@ -12,7 +12,7 @@ import pandas as pd
 from solekit.errors import SolekitError
 from solekit.gait.contacts import zeroed_plates
 from solekit.gait.detection import detect_steps
-from solekit.gait.gaits import HOPPING
+from solekit.gait.gaits import BOUNCING
 from solekit.lab.foot_track import FootTrack
 from solekit.lab.footfalls import BOTH_FEET, GROUNDED_MM, HIDDEN, NO_FOOT, footfalls
 from solekit.lab.sync.clocks import Sync
@@ -132,7 +132,7 @@ def _insole_flaws(detected: pd.DataFrame) -> pd.Series:
     """Why each of an insole's steps cannot be learnt from, or nothing."""
     flaws = pd.Series("", detected.index, dtype=object)
     flaws = flaws.mask(detected["quality"] == "gap", _UNMATCHED)
-    flaws = flaws.mask(detected["gait"] == HOPPING, _HOP)
+    flaws = flaws.mask(detected["gait"].isin(BOUNCING), _HOP)
     return flaws.mask(detected["fault"] != "", "the insole has a " + detected["fault"].astype(str))
 
 

@@ -25,7 +25,7 @@ def is_running(step: Step) -> bool:
 def shown(step: Step, *, feedback: bool) -> dict[str, Any]:
     """The step with `words`, `advice`, and `shown_deg` to so many `digits`."""
     verdict = step["verdict"]
-    if verdict not in (*JUDGED, "baseline") or not is_running(step):
+    if verdict not in (*JUDGED, "baseline", "uncertain") or not is_running(step):
         verdict = "unfamiliar" if verdict == "unfamiliar" else "unmeasured"
         words = {"words": "Not judged", "advice": _reason(step)}
         return {**step, **_NO_ANGLE, "verdict": verdict, **words}
@@ -35,6 +35,9 @@ def shown(step: Step, *, feedback: bool) -> dict[str, Any]:
     if not feedback:
         hidden = {"verdict": "hidden", "band_low_deg": None, "band_high_deg": None}
         return plain | hidden | {"words": "Feedback is off"}
+    if verdict == "uncertain":
+        advice = "Your heel stays up, so pressure cannot tell the angle"
+        return plain | {"words": "On the forefoot", "advice": advice}
     shown_deg, digits = number_for(
         step["fsa_deg"], step["band_low_deg"], step["band_high_deg"], verdict
     )

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from solekit.errors import SolekitError
+from solekit.gait.gaits import OTHER_GAITS
 from solekit_device import records
+from solekit_device.features import HEEL_UP_LOWEST_DEG
 from solekit_device.wearable.coach import Coach
 
 STEEPEST_DEG = 90
@@ -57,5 +59,10 @@ def judge(coach: Coach, step: Mapping[Any, Any]) -> dict[str, float | str]:
     side, verdict = int(step["side"] == "right"), records.UNMEASURED
     band = coach.bands[side] or (math.nan, math.nan)
     if step["quality"] == "ok" and not math.isnan(step["fsa_deg"]):
-        verdict = coach.judge(side, step["fsa_deg"], step["novelty"])
+        by_pressure = step.get("fsa_source") != "imu"
+        heel_up = by_pressure and step.get("fsa_low_deg", 0) <= HEEL_UP_LOWEST_DEG
+        if step.get("unfamiliar", by_pressure and step.get("gait") in OTHER_GAITS):
+            verdict = records.UNFAMILIAR
+        else:
+            verdict = coach.judge(side, step["fsa_deg"], step["novelty"], heel_up)
     return dict(zip(VERDICT_COLUMNS, (*band, records.VERDICT_NAMES[verdict]), strict=True))

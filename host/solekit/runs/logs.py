@@ -18,6 +18,7 @@ from solekit.layouts import Layout
 from solekit.recordings import SIDES, Channel, Foot, Imu, InsoleRecording, Side
 from solekit.runs.baselines import Feet
 from solekit_device import records
+from solekit_device.gait import GAIT_NAMES
 from solekit_device.imu import history
 from solekit_device.step import QUALITY_NAMES
 
@@ -95,13 +96,13 @@ def run_steps(rows: bytes, period_us: int, version: int = records.VERSION) -> pd
     )
     if version == 1:
         table = table.assign(
-            above_deg=table["below_deg"], source=0, imu_deg=np.nan, imu_half_deg=np.nan
+            above_deg=table["below_deg"], gait=0, source=0, imu_deg=np.nan, imu_half_deg=np.nan
         )
 
     def named(names: Sequence[str], column: str) -> np.ndarray:
         return np.take(names, table[column].to_numpy(int))
 
-    by_imu = table["source"] == records.IMU
+    by_imu, declined = table["source"] == records.IMU, table["verdict"] == records.UNFAMILIAR
     fsa_deg = table["model_deg"].mask(by_imu, table["imu_deg"])
     steps = pd.DataFrame(
         {
@@ -113,18 +114,15 @@ def run_steps(rows: bytes, period_us: int, version: int = records.VERSION) -> pd
             "strike": strike_class(fsa_deg.to_numpy()),
             "fsa_low_deg": fsa_deg - table["below_deg"].mask(by_imu, table["imu_half_deg"]),
             "fsa_high_deg": fsa_deg + table["above_deg"].mask(by_imu, table["imu_half_deg"]),
-            "novelty": table["novelty"].mask(
-                by_imu, 2.0 * (table["verdict"] == records.UNFAMILIAR)
-            ),
-            "unfamiliar": np.where(
-                by_imu, table["verdict"] == records.UNFAMILIAR, ~(table["novelty"] <= 1)
-            ),
+            "novelty": table["novelty"].mask(by_imu, 2.0 * declined),
+            "unfamiliar": declined | ~(by_imu | (table["novelty"] <= 1)),
             "fsa_source": np.where(fsa_deg.isna(), "", named(records.SOURCE_NAMES, "source")),
             "fsa_imu_deg": table["imu_deg"],
             "band_low_deg": table["band_low_deg"],
             "band_high_deg": table["band_high_deg"],
             "verdict": named(records.VERDICT_NAMES, "verdict"),
             "cue": named(records.CUE_NAMES, "cue"),
+            "gait": named(GAIT_NAMES, "gait"),
         }
     )
     return steps.round(4).sort_values("contact_time_s", ignore_index=True)

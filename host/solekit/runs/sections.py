@@ -56,7 +56,7 @@ def _over_time(steps: pd.DataFrame, progress: Progress) -> Section:
         unfamiliar = (steps["verdict"] == "unfamiliar").sum()
         reasons = {
             "that could not be measured": left_out - unfamiliar,
-            "unlike the model's training steps": unfamiliar,
+            "not running, or unlike the model's training steps": unfamiliar,
         }
         counts = " and ".join(f"{count:,} {reason}" for reason, count in reasons.items() if count)
         words += f" Steps without an angle here: {counts}."

@@ -27,7 +27,16 @@ _WORDS: Mapping[str, Sequence[str]] = {
     "cue": records.CUE_NAMES,
     "origin": get_args(Origin),
 }
-_USED = [*_NUMBERS, *BAND_COLUMNS, *_LABELS, *_WORDS, "fault", "caveat", "fsa_source"]
+_USED = [
+    *_NUMBERS,
+    "fsa_low_deg",
+    *BAND_COLUMNS,
+    *_LABELS,
+    *_WORDS,
+    "fault",
+    "caveat",
+    "fsa_source",
+]
 
 
 def is_step_table(path: Path) -> bool:
@@ -69,7 +78,11 @@ def _read(path: Path) -> pd.DataFrame:
         path,
         text=["side", "quality", *found.intersection(["runner", "phase"])],
         optional_text=[*_LABELS, *_WORDS, "fsa_source", "fault", "caveat"],
-        numbers=[*_NUMBERS, *(BAND_COLUMNS if "verdict" in found else [])],
+        numbers=[
+            *_NUMBERS,
+            *found.intersection(["fsa_low_deg"]),
+            *(BAND_COLUMNS if "verdict" in found else []),
+        ],
     ).filter(_USED)
     if len(untimed := steps.index[steps["contact_time_s"].isna()]):
         raise SolekitError(f"{path}, line {untimed[0]}: a time is missing.", "Remove the row.")

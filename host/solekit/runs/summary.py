@@ -8,7 +8,7 @@ from typing import Any
 import pandas as pd
 
 from solekit.gait.cadence import median_timing, with_timing
-from solekit.gait.gaits import HOPPING
+from solekit.gait.gaits import BOUNCING
 from solekit.gait.strike_classes import CLASSES, strike_class
 from solekit.recordings import SIDES
 from solekit.runs.band import BAND_COLUMNS, VERDICT_COLUMNS, Band
@@ -18,7 +18,7 @@ from solekit.runs.reading import Run
 from solekit_device import records
 
 _JUDGED = ("below", "in_band", "above")
-_MEASURED = ("baseline", *_JUDGED)
+_MEASURED = ("baseline", "uncertain", *_JUDGED)
 _KEPT = ["contact_time_s", "stance_duration_s", "cadence_steps_per_min", "lasts_s", "fault", "gait"]
 _NAMES = ("runner", "group", "session", "phase")
 _LABELS = (*_NAMES, "date", "origin", "file")
@@ -142,7 +142,7 @@ def _runners_steps(runs: Sequence[Run], band: Band | None) -> pd.DataFrame:
 
 def _without_unsound_angles(steps: pd.DataFrame) -> pd.DataFrame:
     """Take the angles and verdicts from hops and faulty steps, which a board judges like any."""
-    unsound = (steps["fault"] != "") | (steps["gait"] == HOPPING)
+    unsound = (steps["fault"] != "") | steps["gait"].isin(BOUNCING)
     steps = steps.assign(**{name: steps[name].mask(unsound) for name in ("fsa_deg", "novelty")})
     if "verdict" in steps:
         steps.loc[steps["novelty"] > 1, "verdict"] = "unfamiliar"

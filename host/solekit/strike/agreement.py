@@ -13,7 +13,7 @@ from solekit.gait.angles import with_angles
 from solekit.gait.feature_sets import OUTPUTS
 from solekit.strike.bootstrap import Estimate, resample_runners
 from solekit.strike.examples import Examples
-from solekit.strike.scores import scored
+from solekit.strike.scores import interval_deg, scored
 
 _Z_95 = 1.96
 
@@ -79,5 +79,6 @@ def predictions(examples: Examples, outputs: np.ndarray) -> pd.DataFrame:
         measured_deg=examples.fsa_deg, **dict(zip(OUTPUTS, outputs.T, strict=True))
     )
     table = with_angles(table).rename(columns={"fsa_deg": "predicted_deg"})
+    table["fsa_low_deg"] = interval_deg(outputs, examples.features, examples.feature_set)[0]
     error_deg = table["predicted_deg"] - table["measured_deg"]
     return table.assign(error_deg=error_deg, origin=examples.origin).round(4)

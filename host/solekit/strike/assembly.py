@@ -43,7 +43,7 @@ def corrected_angle(model: Model, correction: Affine) -> Model:
 
 
 def _rectifiers(confidence: Confidence, input_map: Affine, linear: list[Term]) -> Network:
-    """Two units a feature measure its excess, above and below.
+    """Two units a feature measure its excess, above and below, and two more make each ramp.
 
     Every term costs about a kilobyte of code, so `linear` joins them, as `relu(t) - relu(-t)`.
     """
@@ -54,6 +54,10 @@ def _rectifiers(confidence: Confidence, input_map: Affine, linear: list[Term]) -
     ]
     usual, per_novelty = _outputs(confidence)
     readout = [per_novelty / confidence.tolerated_excess] * (2 * len(ranges.sd))
+    for ramp in (*confidence.ramps, *confidence.unshown):
+        weights, adds = np.array(ramp.weights)[:, None], [0, ramp.half_width_deg, ramp.novelty]
+        units += [unmapped.then(Affine(weights, np.array([ramp.bias - end]))) for end in (0, 1)]
+        readout += [np.array(adds), np.negative(adds)]
     if linear:
         trend = _linear_part(linear)
         units += [trend, Affine(-trend.weights, -trend.bias)]
@@ -65,7 +69,8 @@ def _rectifiers(confidence: Confidence, input_map: Affine, linear: list[Term]) -
 def _fences(confidence: Confidence, input_map: Affine) -> TreeEnsemble:
     """A tree a feature, which asks whether its excess alone is more than is tolerated.
 
-    This is coarser than rectifiers, which would cost as much as a shrunk SVM itself.
+    This is coarser than rectifiers, which would cost as much as a shrunk SVM itself, and it
+    leaves out the ramps.
     """
     ranges, (usual, per_novelty) = confidence.ranges, _outputs(confidence)
     margin = confidence.tolerated_excess * np.array(ranges.sd)

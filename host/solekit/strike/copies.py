@@ -49,7 +49,7 @@ def copy_steps(
 
     A copy passes through the firmware like any recording, so now and then a step is lost.
     """
-    from solekit.strike.perturbation import Run, Strikes, perturb, steepen  # loads scipy
+    from solekit.strike.perturbation import Run, Strikes, perturb, steepen, vary  # loads scipy
 
     names = feature_names(features)
     for side, foot in recording.feet.items():
@@ -59,7 +59,7 @@ def copy_steps(
         strikes = Strikes(*own[["contact_time_s", "stance_duration_s", "fsa_deg"]].to_numpy().T)
         real = Run.of(foot, recording.rate_hz, strikes)
         for _ in range(count):
-            run = perturb(steepen(real, rng) if steeper else real, rng)
+            run = perturb(vary(steepen(real, rng), rng) if steeper else real, rng)
             copy = InsoleRecording(recording.name, run.rate_hz, {side: run.foot})
             found = firmware_steps(copy, rate_hz=rate_hz, features=features)
             values = found[names].to_numpy()

@@ -15,7 +15,7 @@ from solekit.progress import Progress, silent
 from solekit.strike.agreement import Agreement, agreement, predictions
 from solekit.strike.examples import Examples, gather_examples
 from solekit.strike.model import StrikeModel, load_model
-from solekit.strike.scores import Score, score
+from solekit.strike.scores import Score, interval_deg, score
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,7 @@ class Evaluation:
                 "The model was fitted to these very steps. "
                 f"{where} its RMSE was {found.rmse_deg:.2f} deg."
             )
-        return [*notes, *filter(None, [about.caveat])]
+        return [*notes, *filter(None, [about.caveat_for(self.outputs[:, 0])])]
 
 
 def evaluate(
@@ -86,7 +86,8 @@ def evaluate(
     )
     outputs = model.regressor.predict(examples.features)
     seen = examples.hash in {about.data_hash, *(past.data_hash for past in about.adaptations)}
-    found = score(outputs, examples.fsa_deg, examples.runner)
+    interval = interval_deg(outputs, examples.features, about.features)
+    found = score(outputs, interval, examples.fsa_deg, examples.runner)
     evaluation = Evaluation(model, found, examples, outputs, seen)
     if result:
         with result as path:

@@ -7,13 +7,14 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from solekit.datasets import AnyDataset, FeatureTable, read_dataset
+from solekit.datasets import AnyDataset, Dataset, FeatureTable, read_dataset
 from solekit.errors import SolekitError
 from solekit.files.names import listed
 from solekit.gait.angles import peak_force_n, require_zones
+from solekit.gait.body_mass import in_newtons
 from solekit.gait.detection import detect_steps
 from solekit.gait.feature_sets import feature_bounds, feature_names
-from solekit.gait.gaits import HOPPING
+from solekit.gait.gaits import BOUNCING, OTHER_GAITS, RUNNING
 from solekit.gait.notes import abridged, recording_notes
 from solekit.gait.streams import STANDARD_RATE_HZ, natural_rate_hz
 from solekit.layouts import Layout
@@ -33,13 +34,14 @@ class Examples:
     fsa_deg: np.ndarray
     runner: np.ndarray
     side: np.ndarray  # empty where a table of features does not say
+    feature_set: str
     copies: Copies
     rate_hz: float
     layout: Layout | None
     origin: Origin
     unmatched_labels: int  # no step with features lies there
     unlabelled_steps: int
-    faulty_steps: int = 0  # labelled, but left out for a dead or saturated cell, or as hops
+    faulty_steps: int = 0  # labelled, but left out for a dead or saturated cell, or as no running
     notes: Sequence[str] = ()
     lightest_peak_n: float | None = None  # of any recording
     name: str = ""  # of the data set
@@ -71,7 +73,8 @@ def gather_examples(
     """Detect the steps at `rate_hz` (by default as `detect_steps` does), and match the labels.
 
     Each step also gets up to `signal_copies` twins with perturbed force curves. With `steeper`,
-    some of those land at a steeper angle than their step did.
+    some of those land at a steeper angle than their step did, and some are of a jog or of another
+    insole.
     """
     names = feature_names(features)
     dataset = read_dataset(dataset, features=names)
@@ -90,6 +93,8 @@ def gather_examples(
     for done, (name, labels) in enumerate(by_recording):
         progress("Finding steps", done, len(by_recording))
         recording = dataset.recording(str(name)).without_imu()
+        if not recording.calibrated and (body_mass_kg := _body_mass_kg(dataset, labels)):
+            recording = in_newtons(recording, body_mass_kg)
         require_zones(recording)
         peaks_n.append(peak_force_n(recording))
         origin = recording.origin if origin == "recorded" else origin
@@ -98,10 +103,13 @@ def gather_examples(
         steps = detect_steps(recording, rate_hz=rate_hz, features=features)
         labelled = _labelled(steps, labels)
         unlabelled += len(steps) - len(labelled)
-        reasons = labelled["fault"].mask(labelled["gait"] == HOPPING, HOPPING)
+        # A walk is there to be learnt. The walking around a run is not.
+        is_run = 2 * (labelled["gait"] == RUNNING).sum() > len(labelled)
+        off_gait = labelled["gait"].isin(OTHER_GAITS if is_run else BOUNCING)
+        reasons = labelled["fault"].mask(off_gait, labelled["gait"])
         faults += [(reason, str(name)) for reason in reasons if reason]
         notes += [f"{name}: {note}" for note in recording_notes(recording)]
-        whole = labelled.dropna(subset=names).assign(recording=name)
+        whole = labelled[~off_gait].dropna(subset=names).assign(recording=name)
         tables.append(whole.set_axis(gathered + np.arange(len(whole))))
         gathered += len(whole)
         if signal_copies:
@@ -128,6 +136,7 @@ def gather_examples(
         raise SolekitError(" ".join([f"{dataset.name}: {found}", *notes]), remedy)
     return Examples(
         *_columns(pd.concat(tables), names),
+        feature_set=features,
         copies=Copies.joined(copies, len(names)),
         rate_hz=rate_hz or STANDARD_RATE_HZ,
         layout=layout,
@@ -140,6 +149,15 @@ def gather_examples(
         name=dataset.name,
         places={key: np.concatenate([table[key] for table in tables]) for key in _PLACES},
     )
+
+
+def _body_mass_kg(dataset: Dataset, labels: pd.DataFrame) -> float | None:
+    """That of the runner of one recording's labels, if the data set gives it."""
+    if (runners := dataset.runners) is None or "body_mass_kg" not in runners:
+        return None
+    own = runners.loc[runners["runner"] == labels["runner"].iloc[0], "body_mass_kg"]
+    known = pd.to_numeric(own, errors="coerce").dropna()
+    return float(known.iloc[0]) if len(known) else None
 
 
 def _fault_notes(faults: list[tuple[str, str]]) -> list[str]:
@@ -180,6 +198,7 @@ def _from_table(table: FeatureTable, features: str, rate_hz: float) -> Examples:
             )
     return Examples(
         *_columns(whole, names),
+        feature_set=features,
         copies=Copies.joined([], len(names)),
         rate_hz=rate_hz,
         layout=None,

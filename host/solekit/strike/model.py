@@ -17,6 +17,8 @@ from solekit_device.features import FEATURE_SETS, features_named
 
 STARTER_FILE = Path(__file__).with_name("starter.model")
 
+_WALKING_STANCE_S = 0.6
+_SHOWN_MARGIN_DEG = 2.0  # about one style's spread from step to step
 _LARGEST_RATIO = 4.0  # for a feature without a bound. Past the compiler's range, a board gives NaN
 
 
@@ -35,6 +37,8 @@ class Adaptation(BaseModel):
     steps: int
     rmse_before_deg: float
     rmse_deg: float  # on stretches of those steps that were held out in turn
+    rmse_constant_deg: float | None = None  # of always giving the other stretches' mean label
+    shown_deg: tuple[float, float] | None = None  # the range of the labels
     notes: tuple[str, ...] = ()  # on steps that were left out, or unfamiliar before
 
 
@@ -60,11 +64,22 @@ class AboutStrike(BaseModel):
     lightest_peak_n: float | None = None  # the lowest peak force of a training recording, if known
 
     @property
+    def knows_walking(self) -> bool:
+        """Whether it was fitted to stances as long as a walker's."""
+        usual = zip(self.feature_names, self.confidence.ranges.high, strict=True)
+        return any(name.endswith("stance_s") and high > _WALKING_STANCE_S for name, high in usual)
+
+    @property
     def caveat(self) -> str | None:
         """What to say wherever this model's angles are shown."""
+        return self.caveat_for(None)
+
+    def caveat_for(self, fsa_deg: np.ndarray | None) -> str | None:
+        """The caveat as far as it concerns these angles, or with None any angle."""
         latest = self.adaptations[-1] if self.adaptations else self
         if latest.origin == "recorded":
-            return None
+            shown_deg = None if self.origin == "recorded" else self.adaptations[-1].shown_deg
+            return _outside_shown(fsa_deg, *shown_deg) if shown_deg else None
         return (
             f"Unvalidated: this model was fitted to {latest.origin} insoles. "
             "Run solekit adapt to fit it to a real one."
@@ -81,6 +96,17 @@ class AboutStrike(BaseModel):
 
 
 StrikeModel = StoredModel[AboutStrike]
+
+
+def _outside_shown(fsa_deg: np.ndarray | None, low_deg: float, high_deg: float) -> str | None:
+    caveat = (
+        f"Unvalidated below {low_deg:.0f} and above {high_deg:.0f} deg: this model was adapted to "
+        "a real insole only between them."
+    )
+    if fsa_deg is None:
+        return caveat
+    outside = (fsa_deg < low_deg - _SHOWN_MARGIN_DEG) | (fsa_deg > high_deg + _SHOWN_MARGIN_DEG)
+    return f"{caveat} {outside.sum():,} of these steps lie outside." if outside.any() else None
 
 
 def load_model(path: StrikeModel | str | Path) -> StrikeModel:

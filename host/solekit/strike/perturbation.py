@@ -6,9 +6,11 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.signal import lfilter
 
+from solekit.gait.streams import SLOWEST_ANGLE_RATE_HZ
 from solekit.layouts import load_layout
 from solekit.recordings import Foot
 from solekit.signals import sampled_at
+from solekit.strike.insoles import Lever
 from solekit_device.resampler import MAX_FORCE_CN
 
 # Each copy of a foot's recording draws one sensor from these.
@@ -118,6 +120,30 @@ def steepen(run: Run, rng: np.random.Generator) -> Run:
     fsa_deg = strikes.fsa_deg + _ROLL_DEG_S * delay_s
     steeper = Strikes(strikes.contact_time_s, strikes.stance_duration_s, fsa_deg)
     return Run(run.rate_hz, _with_share(run.zones_n, share), steeper)
+
+
+def vary(run: Run, rng: np.random.Generator) -> Run:
+    """Now and then a jog, a light runner, sharper zones or a slower insole, as in the family.
+
+    A user's model is for their own insole, so the zones change less than across the family.
+    """
+    zones_n, rate_hz, slowness = run.zones_n, run.rate_hz, 1.0
+    if rng.random() < 0.3:
+        slowness = rng.uniform(1.1, 1.6)
+    if rng.random() < 0.2:
+        zones_n = zones_n * rng.uniform(0.4, 0.8)
+    if rng.random() < 0.3:
+        sharper = Lever(middle_frac=0.5, width_frac=rng.uniform(0.7, 1))  # of the present change
+        zones_n = _with_share(zones_n, sharper.fore_share(_fore_share(zones_n)))
+    if rng.random() < 0.15:
+        rate_hz = min(rate_hz, SLOWEST_ANGLE_RATE_HZ)
+    read_at_s = np.arange(0, run.time_s[-1], 1 / (rate_hz * slowness))
+    zones_n = sampled_at(read_at_s, run.time_s, zones_n, hold_ends=True) / slowness**0.7
+    before = run.strikes
+    strikes = Strikes(
+        before.contact_time_s * slowness, before.stance_duration_s * slowness, before.fsa_deg
+    )
+    return Run(rate_hz, zones_n, strikes)
 
 
 def _factor(rng: np.random.Generator, sd: float) -> float:

@@ -3,7 +3,9 @@
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from solekit.gait.feature_sets import lowest_deg
 from solekit.gait.strike_classes import CLASSES, strike_class
+from solekit_device.features import features_named
 
 
 class Score(BaseModel):
@@ -43,8 +45,22 @@ def scored(outputs: np.ndarray) -> np.ndarray:
     return familiar if familiar.any() else ~familiar
 
 
-def score(outputs: np.ndarray, fsa_deg: np.ndarray, runner: np.ndarray) -> Score:
-    predicted_deg, half_width_deg, novelty = outputs.T
+def interval_deg(
+    outputs: np.ndarray, features: np.ndarray, feature_set: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """The low and the high end of each step's 90% interval."""
+    predicted_deg, half_width_deg, _ = outputs.T
+    landing_share = features[:, features_named(feature_set).landing_share]
+    return lowest_deg(predicted_deg - half_width_deg, landing_share), predicted_deg + half_width_deg
+
+
+def score(
+    outputs: np.ndarray,
+    interval: tuple[np.ndarray, np.ndarray],
+    fsa_deg: np.ndarray,
+    runner: np.ndarray,
+) -> Score:
+    predicted_deg, _, novelty = outputs.T
     counted, flagged = scored(outputs), novelty > 1
     errors_deg = (predicted_deg - fsa_deg)[counted]
     measured = strike_class(fsa_deg)
@@ -58,7 +74,7 @@ def score(outputs: np.ndarray, fsa_deg: np.ndarray, runner: np.ndarray) -> Score
         class_accuracy=right[counted].mean(),
         recall=recall,
         mean_recall=sum(recall.values()) / len(recall),
-        coverage=(np.abs(errors_deg) <= half_width_deg[counted]).mean(),
+        coverage=((interval[0] <= fsa_deg) & (fsa_deg <= interval[1]))[counted].mean(),
         unfamiliar=flagged.mean(),
         unfamiliar_by_class={name: flagged[rows].mean() for name, rows in members.items()},
         steps=len(fsa_deg),

@@ -14,10 +14,10 @@ from solekit.model_file import StoredModel
 from solekit.progress import Progress
 from solekit.strike.assembly import with_confidence
 from solekit.strike.augmentation import Augmentation
-from solekit.strike.confidence import Confidence, Ranges
+from solekit.strike.confidence import Confidence, Ranges, beyond_angles, swapped_zones
 from solekit.strike.examples import Examples
 from solekit.strike.model import OUTPUTS, AboutStrike, Validation, compiler_inputs
-from solekit.strike.scores import rmse, score, scored
+from solekit.strike.scores import interval_deg, rmse, score, scored
 from solekit.strike.shrinking import Shrinker, board_bytes
 from solekit.strike.trained import Fold, Training
 from solekit.strike.tuning import Recipe, folds_by_runner, tune
@@ -51,8 +51,14 @@ class Plan:
         seed = self.augmentation.seed
         tuning = tune(examples, rows, self.family, self.augmentation)
         features, fsa_deg = self.augmentation.training_steps(examples, rows)
-        confidence = Confidence.calibrated(Ranges.of(features), tuning.errors_deg, tuning.excess)
         full = tuning.recipe.fit(features, fsa_deg, seed)
+        ramps = (
+            *beyond_angles(features, full.predict(features)[:, 0], examples.fsa_deg[rows]),
+            *swapped_zones(feature_names(self.augmentation.features)),
+        )
+        confidence = Confidence.calibrated(
+            Ranges.of(features), tuning.errors_deg, tuning.excess, ramps
+        )
         inputs = compiler_inputs(examples.features[rows], self.augmentation.features)
         small = Shrinker(full, tuning.recipe, confidence, features, fsa_deg, inputs, seed).shrink(
             max_bytes=self.max_bytes,
@@ -73,7 +79,7 @@ def fit_and_validate(plan: Plan, examples: Examples, progress: Progress) -> Trai
         held_out[rows] = fit.small.predict(examples.features[rows])
         full_held_out[rows] = fit.full.predict(examples.features[rows])
 
-    counted = scored(held_out)
+    counted, interval = scored(held_out), interval_deg(held_out, examples.features, features)
     about = AboutStrike(
         family=f"mlp distilled from {plan.family}" if plan.distil else plan.family,
         settings=dict(final.recipe.settings),
@@ -88,7 +94,7 @@ def fit_and_validate(plan: Plan, examples: Examples, progress: Progress) -> Trai
         data_hash=examples.hash,
         seed=plan.augmentation.seed,
         validation=Validation(
-            **score(held_out, examples.fsa_deg, examples.runner).model_dump(),
+            **score(held_out, interval, examples.fsa_deg, examples.runner).model_dump(),
             full_rmse_deg=rmse(full_held_out[counted, 0], examples.fsa_deg[counted]),
             folds=len(folds),
         ),

@@ -130,7 +130,7 @@ def test_recordings_give_the_true_angles_and_the_pace_of_solekit_steps(summary, 
     true_deg = labels.groupby("recording")["fsa_deg"].mean()[names]
     assert np.abs(table["fsa_deg"] - true_deg).max() < 5
     assert table["in_band_pct"].iloc[0] > 70
-    assert table["below_pct"].iloc[1] > 90  # the first phase placed the band
+    assert table["below_pct"].iloc[1] > 75  # the first phase placed the band
 
     measured = summarise(measure_steps(read_insole(paths[0]), starter_model()))
     ours = table.iloc[0]

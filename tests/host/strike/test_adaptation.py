@@ -57,7 +57,36 @@ def test_the_starter_is_unvalidated_until_it_is_adapted_to_a_real_insole(runners
     assert "Fukuchi" in starter.about.credit
     assert "Unvalidated" in starter.about.caveat
     assert "simulated" in adapt(starter, own).about.caveat
-    assert adapt(starter, replace(own, origin="recorded")).about.caveat is None
+
+
+def test_only_the_angles_that_were_shown_are_validated_and_narrower(runners):
+    def as_recorded(path):
+        return replace(runners.reader(path), origin="recorded")
+
+    own = replace(only(runners, "runner == 'sim01'"), origin="recorded", reader=as_recorded)
+    shown, unshown = (only(own, f"condition == '{name}'") for name in ("rearfoot", "forefoot"))
+    adapted = adapt("starter", shown)
+    assert "Unvalidated below" in adapted.about.caveat
+    for steps, validated in ((shown, True), (unshown, False)):
+        before, after = (evaluate(model, steps) for model in ("starter", adapted))
+        assert ("Unvalidated" not in " ".join(after.notes)) == validated
+        narrower_deg = np.median(before.outputs[:, 1] - after.outputs[:, 1])
+        assert narrower_deg == pytest.approx(1.0 if validated else 0.0, abs=0.3)
+
+
+def test_the_error_of_a_constant_is_given_too(runners):
+    own = only(runners, "runner == 'sim01'")
+    found = adapt("starter", own).about.adaptations[-1]
+    assert found.rmse_constant_deg >= own.labels["fsa_deg"].std(ddof=0) > 2 * found.rmse_deg
+
+
+@pytest.mark.parametrize("chosen", ["runner == 'sim01'", "recording == 'sim01_rearfoot'"])
+def test_flipped_labels_and_swapped_wires_are_refused(runners, chosen):
+    own = only(runners, chosen)
+    flipped = replace(own, labels=own.labels.assign(fsa_deg=-own.labels["fsa_deg"]))
+    for wrong in (flipped, with_forces(own, lambda name, force_n: force_n[:, ::-1])):
+        with pytest.raises(SolekitError, match="upside down"):
+            adapt("starter", wrong)
 
 
 def test_the_starter_follows_runners_that_it_was_not_fitted_to(runners):

@@ -77,7 +77,7 @@ def test_the_data_set_is_not_overwritten(tmp_path):
 @pytest.mark.parametrize(
     ("simulated", "command", "message"),
     [
-        ({"rate_hz": 50}, ["evaluate", "starter"], "too slowly for a model of 100 Hz"),
+        ({"rate_hz": 40}, ["evaluate", "starter"], "too slowly for a model of 100 Hz"),
         ({"layout": "one-zone"}, ["evaluate", "starter"], "another sensor layout"),
         ({"rate_hz": 30}, ["train", "--early", "-o", "m"], "needs 50 Hz or more"),
     ],

@@ -6,7 +6,7 @@ import pytest
 
 from solekit.strike import OUTPUTS, predict_steps, starter_model, with_angles
 from solekit.strike.assembly import corrected_angle, with_confidence
-from solekit.strike.confidence import WIDENING, Confidence, Ranges
+from solekit.strike.confidence import WIDENING, Confidence, Ranges, beyond_angles
 from solekit.strike.tuning import CANDIDATES, Recipe
 from solekit_codegen.description import Affine
 from tests.host.strike.made_up import TEN, feature_table, with_forces
@@ -28,6 +28,27 @@ def test_the_model_computes_the_formulas(family):
     angle, novelty = fitted(family), CONFIDENCE.ranges.excess(PROBES) / 1.5
     expected = np.c_[angle.predict(PROBES), 4 * (1 + WIDENING * novelty), novelty]
     assert with_confidence(angle, CONFIDENCE).predict(PROBES) == pytest.approx(expected)
+
+
+def test_the_interval_widens_beyond_the_labelled_angles():
+    angle = fitted("linear")
+    ramps = beyond_angles(FEATURES, angle.predict(FEATURES)[:, 0], np.array([5.0, 10.0]))
+    model = with_confidence(angle, CONFIDENCE.model_copy(update={"ramps": ramps}))
+    fsa_deg, half_width_deg, novelty = model.predict(FEATURES).T
+    beyond_deg = np.abs(fsa_deg - fsa_deg.clip(5, 10)).clip(max=10)
+    assert beyond_deg.max() > 3
+    assert half_width_deg == pytest.approx(4 + novelty + beyond_deg / 2, abs=0.3)
+
+
+def test_the_interval_is_one_sided_where_the_heel_never_loads(runners):
+    on_toes = with_forces(runners, lambda name, force_n: force_n @ [[0.01, 0.99], [0, 1]])
+    usual, steps = (
+        predict_steps(d.recording("sim01_midfoot"), "starter") for d in (runners, on_toes)
+    )
+    assert (usual["fsa_low_deg"] > -10).all()
+    assert (steps["fsa_low_deg"] == -25).all()
+    assert (steps["fsa_high_deg"] < 5).all()
+    assert not steps["unfamiliar"].any()
 
 
 def test_an_svm_flags_each_feature_that_is_too_far_out():

@@ -18,7 +18,7 @@ from tests.host.strike.made_up import with_forces
 def walking_steps(shared_data, model):
     """Every walk that has zones, newtons and 100 Hz."""
     files = [*shared_data.glob("formats/moticon/walk*"), *shared_data.glob("formats/pedar/*100hz*")]
-    steps = pd.concat(predict_steps(read_insole(file), model) for file in files)
+    steps = pd.concat(predict_steps(read_insole(file), model, imu=False) for file in files)
     assert len(steps.dropna(subset="fsa_deg")) > 50
     return steps
 
@@ -63,8 +63,7 @@ def test_the_default_and_the_early_model(shared_data, tmp_path):
         assert compiled(trained.model, tmp_path, "python").bytes <= 8000
 
     features, starter = default.examples.features, starter_model()
-    stale = rmse(starter.regressor.predict(features), default.model.regressor.predict(features))
-    assert stale < 0.2, "run benchmarks/strike_starter.py"
+    assert rmse(starter.regressor.predict(features)[:, 0], default.examples.fsa_deg) <= 3.2
     real_rows = {row.tobytes() for row in features.astype(np.float32)}
     assert real_rows.isdisjoint(row.tobytes() for row in starter.typical_inputs)
 
