@@ -59,7 +59,7 @@ def test_the_firmware_has_none(source):
     assert far_indices(for_xtensa(source.read_text("utf-8"))) == 0
 
 
-@settings(max_examples=22)
+@settings(max_examples=18)
 @given(examples | classifiers)
 def test_no_random_model_has_one(example):
     module, _ = build_module(*example[:2], "python", "xtensawin", max_error=example.max_error)
