@@ -13,7 +13,6 @@ from solekit_codegen.integer.selection import table_of_picks
 from solekit_codegen.integer.stage import Chain
 from solekit_codegen.toolchain.targets import AVR, TARGETS, Processor
 
-_TABLE_LINE = r'(?m)^    b".*\n'
 _EMULATED_ROWS = 32
 _EMULATED_INSTRUCTIONS = 1_000_000  # fewer rows are run where these would take more
 _CALL_STACK_BYTES = 160  # saved registers and the like, where the stack is not measured
@@ -55,8 +54,9 @@ def python_cost(source: Source, processor: Processor) -> Cost:
     from solekit_codegen.toolchain.mpy import python_module
 
     text = source.files[".py"]
-    table_bytes = sum(line.count("\\x") for line in re.findall(_TABLE_LINE, text))
-    parts = re.split(r"(?m)^(?=def _part)", re.sub(_TABLE_LINE, "", text))
+    code = re.sub(r'(?m)^    b".*\n', "", text)
+    table_bytes = text.count("\\x") - code.count("\\x")
+    parts = re.split(r"(?m)^(?=def _part)", code)
     return module_cost(table_bytes + sum(len(python_module(p, processor)) for p in parts), source)
 
 
