@@ -65,7 +65,7 @@ class VirtualRunner:
         # As a maker would, choose resistors that put the greatest load well inside the ADC's range.
         heaviest_n = max(self._spread(np.full(1, 600.0), np.full(1, x)).max() for x in (0.15, 0.75))
         narrow = adc_range[1] < 0.95  # then only a cell in the divider's upper leg will do
-        drawn = Sensors.draw(len(profile.cells), self._random, heaviest_n * (3 if narrow else 1))
+        drawn = Sensors.draw(len(profile.cells), self._random, heaviest_n * (2.5 if narrow else 1))
         self.sensors = replace(drawn, adc_range=adc_range, rising=drawn.rising | narrow)
         self.shoe_sensors: dict[Side, ShoeSensor] = {
             side: ShoeSensor.draw(self._random) for side in sorted(profile.imu)
