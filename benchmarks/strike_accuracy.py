@@ -59,7 +59,7 @@ def validation_table(running: Dataset, formats: Path) -> dict[str, Training]:
         trained[name] = training = train(running, **options)
         spent_s, found = time.process_time() - start_s, training.model.about.validation
         flags = np.concatenate(
-            [predict_steps(walk, training.model)["unfamiliar"] for walk in walks]
+            [predict_steps(walk, training.model, imu=False)["unfamiliar"] for walk in walks]
         )
         shares = found.mean_recall, found.recall["forefoot"], found.coverage, found.unfamiliar
         _row(
