@@ -61,7 +61,7 @@ def with_angles(steps: pd.DataFrame) -> pd.DataFrame:
     """
     fsa_deg, half_width_deg, novelty = steps[list(OUTPUTS)].to_numpy(float).T
     low_deg = fsa_deg - half_width_deg
-    if name := landing_share_in(list(steps)):
+    if name := landing_share_in(steps.columns):
         low_deg = lowest_deg(low_deg, steps[name].to_numpy())
     return steps.drop(columns=list(OUTPUTS)).assign(
         fsa_deg=fsa_deg,

@@ -1,6 +1,6 @@
 """What the host needs to know about the firmware's feature sets."""
 
-from collections.abc import Sequence
+from collections.abc import Container
 
 import numpy as np
 
@@ -19,7 +19,7 @@ def feature_names(features: str) -> list[str]:
     return list(features_named(features).names)
 
 
-def landing_share_in(names: Sequence[str]) -> str | None:
+def landing_share_in(names: Container[str]) -> str | None:
     """Which of these columns is the forefoot's share of the landing, if any is."""
     sets = (features_named(name) for name in FEATURE_SETS)
     return next((name for each in sets if (name := each.names[each.landing_share]) in names), None)

@@ -66,7 +66,7 @@ def _bounces(
 
 def _lands_on_forefoot(steps: pd.DataFrame) -> np.ndarray:
     """In three steps of five, as one that starts a walk or turns it may do so too."""
-    if (name := landing_share_in(list(steps))) is None:
+    if (name := landing_share_in(steps.columns)) is None:
         return np.zeros(len(steps), bool)
     usual = steps[name].rolling(5, center=True, min_periods=3).median()
     return usual.to_numpy() > gait.STAIRS_SHARE / fixed.ONE

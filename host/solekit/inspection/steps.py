@@ -84,8 +84,8 @@ def list_steps(
         assert isinstance(recording, InsoleRecording)
         insole, device = cropped(recording, from_s, to_s), "insole"
         insole = insole if imu else insole.without_imu()
-        if estimated := body_mass_kg is not None and not insole.calibrated:
-            insole = in_newtons(insole, body_mass_kg)
+        if body_mass_kg is not None:
+            estimated, insole = not insole.calibrated, in_newtons(insole, body_mass_kg)
         table = measure_steps(insole, model)
         notes += recording_notes(insole) + step_notes(table)
         notes += filter(None, {foot.layout.why_no_zones for foot in insole.feet.values()})

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from solekit.errors import SolekitError
-from solekit.gait.gaits import OTHER_GAITS
 from solekit_device import records
 from solekit_device.features import HEEL_UP_LOWEST_DEG
+from solekit_device.gait import GAIT_NAMES, WALKING
 from solekit_device.wearable.coach import Coach
 
 STEEPEST_DEG = 90
@@ -61,7 +61,7 @@ def judge(coach: Coach, step: Mapping[Any, Any]) -> dict[str, float | str]:
     if step["quality"] == "ok" and not math.isnan(step["fsa_deg"]):
         by_pressure = step.get("fsa_source") != "imu"
         heel_up = by_pressure and step.get("fsa_low_deg", 0) <= HEEL_UP_LOWEST_DEG
-        if step.get("unfamiliar", by_pressure and step.get("gait") in OTHER_GAITS):
+        if step.get("unfamiliar", by_pressure and step.get("gait") in GAIT_NAMES[WALKING:]):
             verdict = records.UNFAMILIAR
         else:
             verdict = coach.judge(side, step["fsa_deg"], step["novelty"], heel_up)

@@ -112,7 +112,7 @@ def read_stances(folder: Path) -> list[Stances]:
     steps = pd.read_csv(folder / "steps.csv", index_col="step_id")
     samples = pd.read_csv(folder / "stance_300hz.csv.gz")
     first = (steps["contact_time_s"].to_numpy() * RATE_HZ).astype(int) - _BEFORE
-    row = steps.index.get_indexer(samples["step_id"])
+    row = steps.index.get_indexer(pd.Index(samples["step_id"]))
     column = samples["sample"].to_numpy() - first[row]
     force_n, cop_frac = np.zeros((len(steps), _SAMPLES)), np.full((len(steps), _SAMPLES), np.nan)
     force_n[row, column], cop_frac[row, column] = samples["force_n"], samples["cop_along"]
