@@ -63,6 +63,7 @@ def test_a_version_1_log_opens_whole():
         "band_high_deg": 8,
         "verdict": "above",
         "cue": "too_high",
+        "gait": "",
         "model": "abc",
     }
     assert log.events.to_numpy().tolist() == [[1.5, 0.01, "trigger", 1]]
