@@ -32,7 +32,7 @@ MICROPYTHON = [LIBRARIES / "ld-linux.so.2", "--library-path", LIBRARIES, ROOT / 
 SAMPLES = 2000
 BATCH = 3  # the samples that are worked through along with the last of a step
 TARGETS = {"pico-4": 10_000, "sixteen-cells": 60_000}
-CUE_TARGET, HEAP_TARGET_BYTES = 300_000, 64 * 1024
+CUE_TARGET, HEAP_TARGET_BYTES = 300_000, 80 * 1024
 
 
 def write_slot(

@@ -17,6 +17,7 @@ from solekit.gait.detection import IMU_COLUMNS, firmware_steps
 from solekit.layouts import built_in_layout
 from solekit.recordings import SIDES, Foot, Imu, InsoleRecording, Side
 from solekit.simulation.imu import read_shoe_motion, with_imu
+from solekit_sim.imu import ShoeMotion
 
 RMSE_TARGET_DEG, ANSWERED_TARGET, SLOPE_TARGET = 1.5, 0.95, 0.95
 SEEDS = (1, 2, 3)  # of the sensors' faults; the estimator's constants were fitted with another
@@ -31,13 +32,13 @@ def matched(labels: pd.DataFrame, recording: InsoleRecording, **options: Any) ->
         on="contact_time_s",
         by="side",
         direction="nearest",
-        tolerance=0.03,
+        tolerance=0.03,  # pyright: ignore[reportArgumentType]
     )
 
 
 def simulated(folder: Path, name: str, labels: pd.DataFrame, seed: int, **faults: Any) -> Any:
     """One of the real recordings, with an IMU on each shoe."""
-    motions = {
+    motions: dict[Side, ShoeMotion] = {
         side: read_shoe_motion(
             folder / "motion" / f"{name}.csv.gz",
             side,

@@ -55,14 +55,14 @@ def forces_at(runner, fsa_deg, duration_s, rng):
 class Shoes:
     """Two virtual boards, which commands find as they would two on USB."""
 
-    def __init__(self, boards):
-        self.boards = boards
+    def __init__(self, boards, profile):
+        self.boards, self._profile = boards, profile
         self.lace_up(seed=0)
 
     def lace_up(self, seed):
         """With one seed, both feet stand and sway as one body's."""
         self._feet = [
-            VirtualRunner(board, load_profile(f"pico-{side}"), seed=seed)
+            VirtualRunner(board, load_profile(f"{self._profile}-{side}"), seed=seed)
             for board, side in zip(self.boards, SIDES, strict=True)
         ]
 
@@ -95,10 +95,10 @@ class Shoes:
 
 
 @contextmanager
-def attached_shoes(monkeypatch):
+def attached_shoes(monkeypatch, profile="pico"):
     with ExitStack() as stack:
         boards = [stack.enter_context(new_virtual_board()) for _ in SIDES]
         attached = {board.port: side for board, side in zip(boards, SIDES, strict=True)}
         for module in (finding, pairs):
             monkeypatch.setattr(module, "usb_boards", attached.copy)
-        yield Shoes(boards)
+        yield Shoes(boards, profile)

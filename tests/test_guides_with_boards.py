@@ -74,6 +74,8 @@ def test_a_study_finds_the_planted_effect_and_none_in_the_controls(monkeypatch, 
 
 @pytest.mark.full
 def test_the_guide_to_feedback(monkeypatch, tmp_path):
+    """The IMUs lie still, as if they had fallen off, so pressure has to take over."""
+
     def look_at_both_feet(view):
         until(lambda: set(latest(view, "forces")) == {"left", "right"})
         bands_deg.update(latest(view, "bands"))
@@ -82,7 +84,7 @@ def test_the_guide_to_feedback(monkeypatch, tmp_path):
     monkeypatch.setattr(LiveView, "wait", look_at_both_feet)
     rng, bands_deg, angles_deg = np.random.default_rng(0), {}, iter([16, 9])
     runner = draw_runner(rng)
-    with attached_shoes(monkeypatch) as shoes:
+    with attached_shoes(monkeypatch, "pico-imu") as shoes:
         monkeypatch.setattr("sys.stdin", shoes.posing())
         for command in commands_in("guide-feedback.md"):
             port = ["--port", shoes.boards[0].port] * (command[0] == "doctor")

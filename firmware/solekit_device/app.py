@@ -94,7 +94,7 @@ class App:
         if device and device.snapshot and not link.outbox:  # steps and answers come first
             link.post(self._watched, device.snapshot.payload())
         if link.outbox:
-            link.write_some(now_ms)
+            link.write_some()
 
     def _note_host(self) -> None:
         self._host_is_near, self._listen_due_ms = True, ticks_ms()

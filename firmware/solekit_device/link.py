@@ -36,8 +36,9 @@ class Link:
         """Queue a frame of the board's own accord."""
         self._queue(kind, payload, _OUTBOX_BYTES_FOR_NEWS)
 
-    def write_some(self, now_ms: int) -> None:
+    def write_some(self) -> None:
         """Write up to two blocks, if there is room and the host's allowance lasts."""
+        now_ms = ticks_ms()
         idle_ms = ticks_diff(now_ms, self._written_ms)
         blocks = idle_ms // _BLOCK_MS if 0 <= idle_ms < 2 * _BLOCK_MS else 2
         while blocks and self.outbox and self._allowance_bytes > 0:

@@ -130,7 +130,7 @@ class History:
     def sum_both_ways(self, result: object, along: object, first: int, end: int) -> object:
         """The sum of TURN, with the sign changed wherever it goes against a unit vector."""
         ticks = ptr16(self.ticks)
-        along_x, along_y, along_z = int(along[0]), int(along[1]), int(along[2])
+        along_x, along_y, along_z = int(along[0]), int(along[1]), int(along[2])  # pyright: ignore[reportIndexIssue]
         sum_x = sum_y = sum_z = 0
         for tick in range(first, end):
             at = COLUMNS * (tick & (TICKS - 1))

@@ -137,7 +137,11 @@ class ImuMeter:
         self._is_following = False
         self._flat, self._lift_off = flat, contact + stance_ticks
         self._stance_ticks = stance_ticks
-        self._heel_was_down = flat < 0 or not self._zones_are_known or _loads_the_heel(step)
+        self._heel_was_down = (
+            flat < 0
+            or not self._zones_are_known
+            or _loads_the_heel(step.heel_cn, step.total_cn, LEAD_SAMPLES + step.samples)
+        )
 
     def _calmest_flat(self, stance_ticks: int) -> int:
         """The tick of mid-stance. It comes later while the impact still rings."""
@@ -305,11 +309,11 @@ def _turn_cdeg(turn: int) -> int:
 
 
 @micropython.viper
-def _loads_the_heel(step: object) -> bool:
+def _loads_the_heel(heel_cn: object, total_cn: object, samples: int) -> bool:
     """Whether the heel ever bears a twelfth of the step's peak force."""
-    heel, total = ptr32(step.heel_cn), ptr32(step.total_cn)
+    heel, total = ptr32(heel_cn), ptr32(total_cn)
     most_heel = most_total = 0
-    for at in range(int(LEAD_SAMPLES) + int(step.samples)):
+    for at in range(samples):
         most_heel = heel[at] if heel[at] > most_heel else most_heel
         most_total = total[at] if total[at] > most_total else most_total
     return 12 * most_heel > most_total

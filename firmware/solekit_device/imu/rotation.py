@@ -69,6 +69,7 @@ class Rotation:
         w = int(self.scalar)
         x, y, z = int(vector[0]), int(vector[1]), int(vector[2])
         p, q, r = (y * c - z * b) >> 14, (z * a - x * c) >> 14, (x * b - y * a) >> 14
-        ptr32(total)[0] = int(total[0]) + a + ((w * p + y * r - z * q) >> 13)
-        ptr32(total)[1] = int(total[1]) + b + ((w * q + z * p - x * r) >> 13)
-        ptr32(total)[2] = int(total[2]) + c + ((w * r + x * q - y * p) >> 13)
+        sum_x, sum_y, sum_z = int(total[0]), int(total[1]), int(total[2])  # pyright: ignore[reportIndexIssue]
+        ptr32(total)[0] = sum_x + a + ((w * p + y * r - z * q) >> 13)
+        ptr32(total)[1] = sum_y + b + ((w * q + z * p - x * r) >> 13)
+        ptr32(total)[2] = sum_z + c + ((w * r + x * q - y * p) >> 13)

@@ -4,8 +4,9 @@ from solekit_device.viper import TYPE_CHECKING, const, micropython
 
 if TYPE_CHECKING:
     from array import array
+    from typing import TypeAlias
 
-    Vector = array[int]
+    Vector: TypeAlias = "array[int]"
 
 UNIT = const(1 << 14)
 

@@ -69,7 +69,8 @@ class KeptBaseline(Baseline):
 
     def forget(self) -> None:
         super().__init__(self.wanted_steps)
-        self.feet, self.is_foreign, self._is_unsaved = [None, None], False, True
+        self.feet = [None, None]
+        self.is_foreign, self._is_unsaved = False, True
         self._forget_sources()
 
     def note_difference(self, side: int, imu_above_model_deg: float) -> None:

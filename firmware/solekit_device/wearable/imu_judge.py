@@ -32,7 +32,8 @@ class ImuJudge:
         has_angle = meter.half_width_cdeg > 0
         self._misses = 0 if has_angle or not running else self._misses + 1
         if baseline.is_open[side] and not baseline.angles_deg[side]:
-            baseline.by_imu[side] = bool(self._imu.chip) and self._misses < _PATIENT_STEPS
+            has_answered = bool(self._imu.chip or self._imu.failures)
+            baseline.by_imu[side] = has_answered and self._misses < _PATIENT_STEPS
         by_imu = baseline.by_imu[side]
         self.source, self.band_shift_deg = records.PRESSURE, 0.0
 

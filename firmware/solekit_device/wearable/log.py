@@ -103,10 +103,10 @@ class Log:
         return None
 
     @micropython.viper
-    def add_imu_ticks(self, side: int, history: object, first: int, end: int) -> object:
+    def add_imu_ticks(self, side: int, all_ticks: object, first: int, end: int) -> object:
         """Take those ticks of an IMU's history, apart from any that are missing."""
         batch = self._imu_ticks[side]
-        ticks, out = ptr16(history.ticks), ptr16(batch.buffer)
+        ticks, out = ptr16(all_ticks), ptr16(batch.buffer)
         for tick in range(first, end):
             source = _COLUMNS * (tick & (_TICKS - 1))
             if ticks[source + _FLAWS] & _MISSING:

@@ -179,7 +179,7 @@ class Run:
         for imu in self._imus:
             end = imu.meter.history.newest_tick()
             first = max(self._imu_logged_ticks[imu.side], end - _IMU_LOOK_BACK_TICKS)
-            self.log.add_imu_ticks(imu.side, imu.meter.history, first, end)
+            self.log.add_imu_ticks(imu.side, imu.meter.history.ticks, first, end)
             self._imu_logged_ticks[imu.side] = end
 
     def _on_trigger(self, now_ms: int, within_ms: int, level: int) -> None:

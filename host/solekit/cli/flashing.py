@@ -21,8 +21,8 @@ BackendOption = Annotated[
     typer.Option(help="c, python, m2cgen-c or m2cgen-python. By default, the fastest that works."),
 ]
 _PROFILE_HELP = (
-    "The wiring: pico, pico-4, pico2, esp32, esp32-s3, esp32-c3, one of those with -left or -right "
-    "for that foot alone, or a TOML file."
+    "The wiring: pico, pico-imu, pico-4, pico-4-imu, pico2, esp32, esp32-s3, esp32-c3, one of "
+    "those with -left or -right for that foot alone, or a TOML file."
 )
 ProfileOption = Annotated[
     str | None,

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.firmware import write_slot
+from benchmarks.firmware import HEAP_TARGET_BYTES, write_slot
 from benchmarks.imu_accuracy import simulated
 from solekit.board.bundle import build_bundle
 from solekit.board.download import download
@@ -99,13 +99,13 @@ def test_steps_and_features_are_the_hosts_bits(
         assert features != "onset" or on_board["fsa_imu_deg"].count() > 70
 
 
-def test_sampling_allocates_nothing_and_the_firmware_fits_64_kb(build, recording, tmp_path):
+def test_sampling_allocates_nothing_and_the_firmware_fits_its_heap(build, recording, tmp_path):
     command, architecture = build
     write_slot(tmp_path, PROFILE, recording, architecture)
     script = ["-c", "import firmware_loop", tmp_path, "2000", "samples"]
     done = subprocess.run([*command, *script], cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
-    assert json.loads(done.stdout)["heap_bytes"] < 64 * 1024
+    assert json.loads(done.stdout)["heap_bytes"] < HEAP_TARGET_BYTES
 
 
 def test_a_long_run_loses_no_step_and_no_memory(
