@@ -17,6 +17,7 @@ from solekit_codegen.toolchain.mpy import python_module
 from solekit_sim.board.interpreter import find_micropython
 
 ROWS = 64
+PROCESSES = 4  # in some, the same viper code is five times slower throughout
 
 # The contestants take turns in short rounds, and each one's best counts.
 # The time of the loop itself is left in.
@@ -46,7 +47,7 @@ def allocated(predict, x, y):
 
 repeats = {{name: 1 + int(5 / microseconds(f, y, 1)) for name, f in functions.items()}}
 times = {{name: [] for name in functions}}
-for _ in range(40):
+for _ in range(15):
     for name, f in functions.items():
         times[name].append(microseconds(f, y, repeats[name]))
 results = {{name: [min(times[name]), allocated(f, rows[0], y)] for name, f in functions.items()}}
@@ -66,7 +67,8 @@ def time_in_micropython(case: Case) -> dict[str, tuple[float, int]]:
         Path(folder, "timing.py").write_text(script)
         # A Pico's heap would not hold the larger peers.
         command = [find_micropython(), "-X", "heapsize=2M", "timing.py"]
-        return json.loads(subprocess.check_output(command, cwd=folder))
+        runs = [json.loads(subprocess.check_output(command, cwd=folder)) for _ in range(PROCESSES)]
+    return {name: min(run[name] for run in runs) for name in runs[0]}
 
 
 def _peer(case: Case) -> str:
