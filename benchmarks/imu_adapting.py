@@ -36,7 +36,7 @@ def on_small_sensors(recording: InsoleRecording, seed: int) -> InsoleRecording:
         zones = np.column_stack([posed[:, 0], posed[:, 1:].sum(axis=1)])
         gains = np.linalg.lstsq(zones, np.ones(3))[0][[0, 1, 1, 1]]
         caught_n = spread(foot.total_n, np.nan_to_num(foot.cop_frac[:, 0]))
-        feet[side] = Foot(foot.time_s, caught_n * gains, FOUR_SMALL)
+        feet[side] = Foot(foot.time_s, (caught_n * gains).astype(float), FOUR_SMALL)
     return replace(recording, feet=feet)
 
 
