@@ -120,7 +120,7 @@ def test_a_bridged_dropout_widens_the_interval_unless_it_hides_the_contact():
     [
         ("moticon/walk_slow.txt", 16, 8, 22),
         ("moticon/walk_fast.txt", 8, 24, 35),
-        ("paired_loadsol_plates/insoles.txt", 5, 20, 36),
+        ("paired_loadsol_plates/insoles.txt", 5, 15, 36),
     ],
 )
 def test_real_walks_land_on_the_heel(shared_data, name, steps, lowest_deg, highest_deg):

@@ -51,7 +51,7 @@ def test_the_ranges_follow_the_number_of_runners():
 
 @pytest.mark.parametrize(
     ("runner", "message"),
-    [(steps_of(2), "at least three runners"), (steps_of(30, 2000), "--steps-per-runner")],
+    [(steps_of(2), "at least three runners"), (steps_of(30, 2000), "steps_per_runner")],
 )
 def test_too_little_and_too_much_are_refused(runner, message):
     with pytest.raises(SolekitError, match=message):
