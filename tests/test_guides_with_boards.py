@@ -13,7 +13,7 @@ from tests.guides import attached_shoes, blocks, commands_in
 from tests.host.live.watching import latest, until
 
 GUIDE = "guide-study.md"
-HABIT_DEG = 16
+HABIT_DEG = 12
 RUN_S = {"before": 17, "training": 10, "retention": 10}
 # What each runner changes by, from the training on. The even ones are the controls.
 PLANTED_DEG = {"R01": -7, "R02": 1, "R03": -8, "R04": 0, "R05": -9, "R06": -1}

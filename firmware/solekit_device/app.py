@@ -91,8 +91,9 @@ class App:
             for kind, payload in link.receive():
                 self._obey(kind, payload)
                 self._note_host()
-        if device and device.snapshot and not link.outbox:  # steps and answers come first
-            link.post(self._watched, device.snapshot.payload())
+        snapshot = device and device.snapshot
+        if snapshot and snapshot.has_sample and not link.outbox:  # steps and answers come first
+            link.post(self._watched, snapshot.payload())
         if link.outbox:
             link.write_some()
 

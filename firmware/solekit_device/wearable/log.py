@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 SYNC_EVERY_MS = const(60_000)  # the most that a power cut can lose
 _RESERVE_BYTES = const(250_000)  # left free, so that a full board can still be flashed
+_SMALL_DISK_BYTES = const(1_000_000)  # which cannot spare that, and keeps room for settings only
+_SMALL_RESERVE_BYTES = const(32_000)
 _BLOCK_BYTES = const(4_096)
 _STEPS_A_MINUTE = const(180)
 _STEP_BYTES = struct.calcsize(records.STEP_FORMAT)
@@ -59,7 +61,10 @@ class Log:
         self._bytes_a_minute += 6_000 * _IMU_ROW_BYTES * len(raw_imu_sides)
         self._batches = [self._steps, self._events, self._samples] + list(self._imu_ticks.values())
         disk = os.statvfs("/")  # slow on littlefs, so from here on the bytes are counted
-        self._free_bytes = disk[0] * disk[4] - _RESERVE_BYTES
+        is_small = disk[0] * disk[2] < _SMALL_DISK_BYTES
+        self._free_bytes = disk[0] * disk[4] - (
+            _SMALL_RESERVE_BYTES if is_small else _RESERVE_BYTES
+        )
 
     def is_full(self) -> bool:
         return self._free_bytes <= 0

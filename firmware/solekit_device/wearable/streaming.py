@@ -21,6 +21,7 @@ class Snapshot:
     """`cop_meters` has an entry for each foot if this is of forces, and none for readings."""
 
     def __init__(self, sampler: "Sampler", cells: int, cop_meters: "list[CopMeter | None]") -> None:
+        self.has_sample = False
         self._samples, self._cells = sampler.memory, cells
         self._payload = bytearray(bytes(_TIME_BYTES + 2 * cells) + _NO_POSITION * len(cop_meters))
         self._cop_meters = [
@@ -37,6 +38,7 @@ class Snapshot:
         out[1] = samples[_NOW_MS] >> 16
         for cell in range(cells):
             out[2 + cell] = samples[samples[_TAIL] - cells + cell]
+        self.has_sample = True
 
     def payload(self) -> bytearray:
         if self._cop_meters:

@@ -17,7 +17,7 @@ COLUMNS = (
     *("runner", "phase", "date", "side", "contact_time_s", "stance_duration_s", "quality"),
     *("fsa_deg", "strike", "fsa_low_deg", "fsa_high_deg", "novelty", "unfamiliar"),
     *("fsa_source", "fsa_imu_deg"),
-    *("band_low_deg", "band_high_deg", "verdict", "cue", "model"),
+    *("band_low_deg", "band_high_deg", "verdict", "cue", "gait", "model"),
     *("started", "part", "origin", "caveat"),
 )
 
