@@ -12,7 +12,7 @@ from solekit.errors import SolekitError
 from solekit.gait.counts import on_nominal_scale
 from solekit.gait.detection import IMU_COLUMNS, detect_steps, firmware_steps
 from solekit.gait.feature_sets import OUTPUTS, feature_names, landing_share_in, lowest_deg
-from solekit.gait.gaits import OTHER_GAITS
+from solekit.gait.gaits import OTHER_GAITS, RUNNING
 from solekit.gait.streams import require_rate
 from solekit.gait.strike_classes import strike_class
 from solekit.recordings import InsoleRecording
@@ -21,6 +21,7 @@ if TYPE_CHECKING:  # steps without angles need no model, which is slow to import
     from solekit.model_file import StoredModel
 
 IMU, PRESSURE = "imu", "pressure"  # an angle's `fsa_source`
+_STEPS_OF_A_RUN = 20  # a brisk walk may have a few that pass for running
 
 # Features are timed from a contact at 50 N, which comes later in a light runner's step.
 _LIGHT_PEAK_N, _USUAL_PEAK_N = 1000.0, 1600.0
@@ -77,7 +78,8 @@ def with_best_angles(steps: pd.DataFrame, *, knows_walking: bool = False) -> pd.
     """`with_angles`, with the IMU's angle in place of the model's wherever it has one.
 
     `fsa_source` says which it is. An IMU measures the angle, so no step is novel to it. A
-    model's angle is `unfamiliar` in any gait but running, unless it `knows_walking`.
+    model's angle is `unfamiliar` in any gait but running, unless it `knows_walking`. So is
+    the IMU's in a run, where a walk to warm up must join neither the mean nor the baseline.
     """
     source = np.where(steps["fsa_deg"].isna(), "", PRESSURE)
     if "fsa_imu_deg" in steps:
@@ -87,7 +89,8 @@ def with_best_angles(steps: pd.DataFrame, *, knows_walking: bool = False) -> pd.
         steps = steps.assign(**dict(zip(OUTPUTS, best.T, strict=True)))
         source = np.where(seen, IMU, source)
     best, by_imu = with_angles(with_imu_interval(steps)), source == IMU
-    off_gait = steps["gait"].isin(() if knows_walking else OTHER_GAITS) & ~by_imu
+    is_a_run = (steps["gait"] == RUNNING).sum() >= _STEPS_OF_A_RUN
+    off_gait = steps["gait"].isin(() if knows_walking else OTHER_GAITS) & (is_a_run | ~by_imu)
     return best.assign(
         fsa_low_deg=best["fsa_low_deg"].mask(by_imu, steps["fsa_deg"] - steps["half_width_deg"]),
         unfamiliar=best["unfamiliar"] | off_gait,

@@ -14,8 +14,8 @@ from solekit_device.features import HEEL_UP_LOWEST_DEG
 
 _FEWEST_STEPS = 4  # of one foot alone. Fewer may be a landing or a stand on one leg
 _UNFAMILIAR = (
-    "are unfamiliar to the model, in shape or in their low forces, and their angles are left out "
-    "of summaries"
+    "are unfamiliar to the model, in gait, in shape or in their low forces, and their angles are "
+    "left out of summaries"
 )
 _HEEL_UP = (
     "land without loading the heel. Pressure cannot tell how steep they are, so their angles may "

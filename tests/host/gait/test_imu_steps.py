@@ -155,3 +155,23 @@ def test_an_imu_does_not_replace_a_labs_labels(tmp_path):
     with pytest.raises(SolekitError, match="has no IMU"):
         solekit.label(recording.without_imu(), tmp_path / "other", imu=True)
     assert not (tmp_path / "other").exists()
+
+
+def test_a_walk_before_a_run_has_angles_that_stay_out_of_its_summary():
+    walk, running = pitching(28, stance_s=0.7, stride_s=1.1), pitching(8)
+    later_s = walk.feet["left"].time_s[-1] + 0.01
+
+    def joined(first, second, *arrays):
+        both = {name: np.vstack([getattr(first, name), getattr(second, name)]) for name in arrays}
+        return replace(first, time_s=np.append(first.time_s, second.time_s + later_s), **both)
+
+    recording = replace(
+        walk,
+        feet={side: joined(walk.feet[side], running.feet[side], "force_n") for side in walk.feet},
+        imu={s: joined(walk.imu[s], running.imu[s], "acc_g", "gyro_dps") for s in walk.feet},
+    )
+    found = solekit.steps(recording, "starter")
+    walked = found.table.query("gait == 'walking' and fsa_source == 'imu'")
+    assert walked["fsa_deg"].median() == pytest.approx(28, abs=2.5)
+    assert walked["unfamiliar"].all()
+    assert found.summary()["median"]["fsa_deg"] == pytest.approx(8, abs=2.5)
