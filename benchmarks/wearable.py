@@ -128,7 +128,7 @@ def trials(dataset: Dataset) -> Iterator[tuple[str, np.ndarray]]:
                 reader=lambda _, log=log: log.samples,
             )
             flash([adapt(starter_model(), lesson)], board.port)
-            start(Session(runner=NAME), board.port)
+            start(Session(runner=NAME), board.port, new_baseline=True)
             yield "The same, after `adapt`", errors_deg(*run(runner, board.port, others))
 
 
