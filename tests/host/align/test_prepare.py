@@ -36,7 +36,7 @@ def assert_same_cop(feet, clean, *, within_mm=0.05):
 
 def assert_true_transforms(folder, participant, *, within_mm):
     truth = pd.read_csv(folder / "truth" / "transforms.csv").set_index(["participant", "side"])
-    truth = truth.select_dtypes("number")
+    truth = truth.drop(columns="simulated")
     feet = prepared(folder, participant)
     assert [foot.shoe.side for foot in feet] == ["left", "right"]
     for foot in feet:
