@@ -70,6 +70,37 @@ def test_a_second_of_fast_turning_is_followed_to_within_half_a_degree(seed, peri
     assert np.degrees((found.inv() * steps[0]).magnitude()) < 0.5
 
 
+def fed(period_us, gyro_counts, acc_counts):
+    """A history of readings about one axis, the first of which is at time 0."""
+    rows = np.full((len(gyro_counts), 7), history.ZERO)
+    rows[:, 0] = period_us * (np.arange(len(rows)) > 0)
+    rows[:, 1] += gyro_counts
+    rows[:, 4] += acc_counts
+    (ticks := history.History()).feed(rows.astype("<i4").ravel().data, len(rows))
+    return ticks
+
+
+@given(st.integers(1_000, 12_000), st.integers(50_000, 60_000))
+def test_a_shock_is_dated_to_within_half_a_sample(period_us, shock_us):
+    time_us = np.arange(0, 100_000, period_us)
+    ticks = fed(period_us, 0 * time_us, 12_000 * (time_us >= shock_us))
+    found_us = 50_000 + ticks.first_shock_q8(5, -512, 512) * 10_000 / 256
+    assert found_us == pytest.approx(shock_us, abs=period_us / 2 + 700)
+    assert not ticks.flaws(2, 8)
+    assert ticks.first_shock_q8(2, -256, 256) == history.NO_SHOCK
+
+
+@given(st.integers(1_000, 25_000))
+def test_ticks_follow_a_steady_change_at_any_rate(period_us):
+    time_us = np.arange(0, 130_000, period_us)
+    ticks, turn = fed(period_us, time_us // 10, 0 * time_us), array("i", [0, 0, 0])
+    for tick in range(10):
+        ticks.sum(turn, history.TURN, tick, tick + 1)
+        expected_rad = np.radians((tick + 0.5) * 1_000 / history.COUNTS_PER_DPS) * 0.01
+        assert turn[0] == pytest.approx(expected_rad * history.TURN_PER_RADIAN, abs=15)
+    assert ticks.is_coarse(5) == (period_us > 12_500)
+
+
 @pytest.mark.parametrize("fast_by", [-0.04, 0, 0.05])
 def test_a_chips_clock_is_followed_across_the_wrap(fast_by):
     random, clock, rows = np.random.default_rng(0), SampleClock(), array("i", bytes(4 * 7 * 40))
@@ -128,9 +159,9 @@ def last_angles(recording):
     ids=["heel", "forefoot", "uphill", "downhill", "a heel that never comes down"],
 )
 def test_the_angle_is_against_the_ground_whatever_the_mounting(fsa_deg, how):
-    """The estimator allows 0.7 degrees for a real shoe's bending, which this one lacks."""
+    """The estimator allows 0.9 degrees for a real foot's fall as it lands, which this one lacks."""
     steps = last_angles(made_up_run(fsa_deg, **how))
-    assert steps["fsa_imu_deg"].mean() == pytest.approx(fsa_deg - 0.7, abs=1.3)
+    assert steps["fsa_imu_deg"].mean() == pytest.approx(fsa_deg - 0.9, abs=1.3)
     assert (np.abs(steps["fsa_imu_deg"] - fsa_deg) < steps["fsa_imu_half_width_deg"]).all()
 
 
@@ -175,7 +206,18 @@ def test_real_runners_through_a_faulty_sensor(shared_data):
     )
     found = scores(steps.reset_index())
     assert found["answered"] > 0.95
-    assert found["rmse"] < 2
+    assert found["rmse"] < 1.7
+
+
+def test_an_insole_that_reads_late_gives_the_same_angles(shared_data):
+    """This runner's feet turn so fast that 10 ms are worth 5 degrees and more."""
+    folder, name = shared_data / "running", "RBDS027_45"
+    labels = pd.read_csv(folder / "labels.csv").query("recording == @name")
+    on_time, late = (
+        matched(labels, simulated(folder, name, labels, 0, insole_late_s=late_s))["fsa_imu_deg"]
+        for late_s in (0, 0.01)
+    )
+    assert late.mean() == pytest.approx(on_time.mean(), abs=1.5)
 
 
 def test_a_real_sensor_in_walking(shared_data):

@@ -1,7 +1,7 @@
 """An IMU's last five seconds, on an even clock of 100 Hz, whatever its own rate.
 
 Each tick holds the integral of the readings over its 10 ms. So a faster IMU loses no turning, and
-what rings at an impact is averaged away.
+what rings at an impact is averaged away. When that ringing began is noted as it is fed.
 """
 
 from array import array
@@ -27,7 +27,12 @@ TURN_PER_RADIAN = const(1 << 16)
 ONE_G = const(715)
 MISSING = const(1)
 CLIPPED = const(2)  # the gyroscope; nothing here depends much on the accelerometer
+_COARSE = const(4)  # which is no flaw, but makes an angle less sure
+_FLAG_BITS = const(3)  # above them: in how many 16ths of a tick a shock began, or 0
+NO_SHOCK = const(1 << 20)
 
+_SHOCK = const(10 * COUNTS_PER_G)  # from one sample to the next, over the three axes
+_COARSE_US = const(12_500)  # between such slow samples, a swing changes as much as a shock
 _SCALE_Q24 = const(1_199)  # from counts times microseconds to a tick's units
 _LONGEST_INTERVAL_US = const(26_000)  # so that an IMU of 50 Hz will do, or one lost sample of 100
 _NARROWEST_RANGE = const(240 * COUNTS_PER_DPS)
@@ -60,7 +65,8 @@ class History:
     def feed(self, samples: object, count: int) -> object:
         rows, state, ticks = ptr32(samples), ptr32(self._state), ptr16(self.ticks)
         for row in range(0, ROW_WORDS * count, ROW_WORDS):
-            left_us, flaws = rows[row], 0
+            left_us = rows[row]
+            flaws = _COARSE if left_us > _COARSE_US else 0
             if left_us > _LONGEST_INTERVAL_US:
                 flaws = MISSING
                 beyond_the_ring = left_us // TICK_US - TICKS
@@ -74,15 +80,26 @@ class History:
                 if speed + (speed >> 6) >= state[_FASTEST]:
                     flaws |= CLIPPED if reading == state[_PREVIOUS + axis] else 0
                     state[_FASTEST] = speed if speed > state[_FASTEST] else state[_FASTEST]
+            change = 0
+            for channel in range(FORCE, FORCE + 3):
+                step = rows[row + 1 + channel] - state[_PREVIOUS + channel]
+                change += step if step > 0 else 0 - step
+            is_first = state[_PENDING_FLAWS] >> _FLAG_BITS == 0
+            if change > _SHOCK and left_us <= _COARSE_US and is_first:
+                midway_q4 = (state[_INTO_US] + (left_us >> 1)) // (TICK_US >> 4)
+                state[_PENDING_FLAWS] |= (midway_q4 if midway_q4 else 1) << _FLAG_BITS
 
             while left_us:
                 span_us = TICK_US - state[_INTO_US]
                 span_us = span_us if span_us < left_us else left_us
+                # The readings in the middle of the span, on a straight line between the samples.
+                short_q7 = 64 if flaws & MISSING else (2 * left_us - span_us << 6) // rows[row]
                 left_us -= span_us
                 state[_INTO_US] += span_us
                 state[_PENDING_FLAWS] |= flaws
                 for channel in range(6):
-                    mean = (state[_PREVIOUS + channel] + rows[row + 1 + channel]) >> 1
+                    reading = rows[row + 1 + channel]
+                    mean = reading + ((state[_PREVIOUS + channel] - reading) * short_q7 >> 7)
                     state[_SUMS + channel] += mean * span_us
                 if state[_INTO_US] == TICK_US:
                     at = COLUMNS * (state[_TICK] & (TICKS - 1))
@@ -110,7 +127,11 @@ class History:
         found = 0
         for tick in range(first, end):
             found |= ticks[COLUMNS * (tick & (TICKS - 1)) + FLAWS]
-        return found
+        return found & (MISSING | CLIPPED)
+
+    def is_coarse(self, tick: int) -> bool:
+        """Whether the samples around it were far apart."""
+        return self.ticks[COLUMNS * (tick & (TICKS - 1)) + FLAWS] & _COARSE != 0
 
     @micropython.viper
     def sum(self, result: object, column: int, first: int, end: int) -> object:
@@ -158,23 +179,12 @@ class History:
         return widest
 
     @micropython.viper
-    def jolt_q8(self, column: int, first: int, end: int) -> int:
-        """When TURN or FORCE changed most, in 256ths of a tick from `first`.
-
-        It is the mean of up to five ticks, each weighted by the square of its change.
-        """
+    def first_shock_q8(self, tick: int, after_q8: int, before_q8: int) -> int:
+        """Between those times, which count 256ths of a tick from `tick`, or else NO_SHOCK."""
         ticks = ptr16(self.ticks)
-        total = moment = 0
-        for tick in range(first, end):
-            at, before = COLUMNS * (tick & (TICKS - 1)), COLUMNS * ((tick - 1) & (TICKS - 1))
-            change = 0
-            for axis in range(column, column + 3):
-                step = ticks[at + axis] - ticks[before + axis]
-                change += step if step > 0 else 0 - step
-            weight = (change >> 5) * (change >> 5) + 1
-            total += weight
-            moment += weight * (tick - first)
-        while total >> 20:
-            total >>= 1
-            moment >>= 1
-        return (moment << 8) // total
+        for offset in range((after_q8 >> 8) - 1, (before_q8 >> 8) + 1):
+            into_q4 = ticks[COLUMNS * ((tick + offset) & (TICKS - 1)) + FLAWS] >> _FLAG_BITS
+            shock_q8 = (offset << 8) + (into_q4 << 4)
+            if into_q4 and shock_q8 > after_q8 and shock_q8 < before_q8:
+                return shock_q8
+        return NO_SHOCK
