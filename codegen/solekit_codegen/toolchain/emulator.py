@@ -14,7 +14,7 @@ from solekit_codegen.toolchain.zig import BASE_ADDRESS, Image
 _RAM, _RAM_BYTES = 0x4000_0000, 1 << 22  # x, then y, and the stack at the far end
 _STACK_TOP = _RAM + _RAM_BYTES - 64
 _RETURN = BASE_ADDRESS - 0x1000
-_UNTOUCHED = b"\xa5"
+_UNTOUCHED = 0xA5
 
 _ARM_MODELS = {
     "cortex_m0plus": arm_const.UC_CPU_ARM_CORTEX_M0,  # the same instructions
@@ -37,7 +37,7 @@ def emulate(image: Image, processor: Processor, rows: np.ndarray, n_outputs: int
     machine.mem_map(_RAM, _RAM_BYTES)
     y_address = _RAM + 4 * rows.shape[1]
     stack_end = y_address + 4 * n_outputs
-    machine.mem_write(_RAM, _UNTOUCHED * _RAM_BYTES)
+    machine.mem_write(_RAM, bytes([_UNTOUCHED]) * _RAM_BYTES)
 
     visits: Counter[int] = Counter()
 
@@ -55,7 +55,8 @@ def emulate(image: Image, processor: Processor, rows: np.ndarray, n_outputs: int
 
     lengths = {address: machine.ctl_request_cache(address)[1] for address in visits}
     instructions = sum(count * lengths[address] for address, count in visits.items())
-    stack_bytes = len(machine.mem_read(stack_end, _STACK_TOP - stack_end).lstrip(_UNTOUCHED))
+    touched = np.frombuffer(machine.mem_read(stack_end, _STACK_TOP - stack_end), "B") != _UNTOUCHED
+    stack_bytes = touched.size - int(touched.argmax()) if touched.any() else 0
     return Emulation(outputs, instructions / len(rows), stack_bytes)
 
 

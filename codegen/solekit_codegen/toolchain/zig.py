@@ -2,8 +2,8 @@
 
 import os
 import subprocess
-import sys
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -62,6 +62,14 @@ def build_image(
         return image
 
 
+def find_zig() -> Path:
+    """The program itself, as starting Python for `-m ziglang` takes longer than a link."""
+    package = find_spec("ziglang")
+    if not package or not package.origin:
+        raise FileNotFoundError("the ziglang package is not installed")
+    return Path(package.origin).with_name("zig")
+
+
 def read_image(elf_file: Path) -> Image:
     with elf_file.open("rb") as stream:
         elf = ELFFile(stream)
@@ -89,13 +97,15 @@ def _link(folder: Path, processor: Processor, arguments: list[str], address: int
 
 def _zig(folder: Path, processor: Processor, *arguments: str) -> None:
     target = [f"--target={processor.zig_target}", f"-mcpu={processor.zig_cpu}"]
-    command = [sys.executable, "-m", "ziglang", "cc", *target, *arguments]
     # The user's cache keeps zig's runtime, and not every model that was ever built.
     environment = {**os.environ, "ZIG_LOCAL_CACHE_DIR": str(folder / "cache")}
-    done = subprocess.run(
-        command, cwd=folder, env=environment, capture_output=True, text=True, check=False
-    )
-    if done.returncode:
-        raise CodegenError(
-            f"zig could not build for {processor.architecture}: {done.stderr.strip()[:400]}"
+    failure = f"zig could not build for {processor.architecture}"
+    try:
+        command = [find_zig(), "cc", *target, *arguments]
+        done = subprocess.run(
+            command, cwd=folder, env=environment, capture_output=True, text=True, check=False
         )
+    except OSError as error:
+        raise CodegenError(f"{failure}: {error}") from None
+    if done.returncode:
+        raise CodegenError(f"{failure}: {done.stderr.strip()[:400]}")

@@ -90,8 +90,9 @@ def test_the_longest_names_reach_the_live_view_and_a_file_name(wearer, recording
     assert set(log.steps["phase"]) == {name}
 
 
-def test_a_failure_of_zig_costs_only_the_native_module(wearer, monkeypatch):
-    monkeypatch.setattr(zig.sys, "executable", shutil.which("false"))
+@pytest.mark.parametrize("program", [shutil.which("false"), "no-such-zig"])
+def test_a_failure_of_zig_costs_only_the_native_module(wearer, monkeypatch, program):
+    monkeypatch.setattr(zig, "find_zig", lambda: program)
     flashed = flash([shifted_starter(1)], wearer.port)
     assert flashed.bundle.manifest["backend"] == "python"
     assert "zig could not build" in flashed.fallback_reason
