@@ -236,4 +236,4 @@ def test_real_runners_raise_no_alarm(shared_data):
     files = sorted((shared_data / "running/recordings").iterdir())
     tables = [detect_steps(read_insole(file)) for file in files]
     assert sum(map(len, tables)) == 7172
-    assert all((table[["quality", "gait"]] == ("ok", "running")).all(axis=None) for table in tables)
+    assert all((table[["quality", "gait"]] == ["ok", "running"]).all(axis=None) for table in tables)
