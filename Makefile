@@ -2,6 +2,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n auto --dist worksteal
+# Tests start Python hundreds of times, and each would compile solekit again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-full lint
 

@@ -26,6 +26,14 @@ def pytest_addoption(parser):
     parser.addoption("--random-fits", type=int, default=1, help="Of each kind that is compiled.")
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """One more than the cores, as tests of boards spend much of their time waiting."""
+    from joblib import cpu_count  # which knows of a container's limits
+
+    return cpu_count() + 1
+
+
 @pytest.fixture(scope="session")
 def unavailable():
     """Call with a reason when a test lacks something from outside. CI must lack nothing."""

@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 
 from solekit.demo import run_demo
+from solekit.simulation.lab import simulate_lab
+from solekit.simulation.running import simulate_runners
 from solekit_sim.board import VirtualBoardError
 
 
@@ -24,6 +26,11 @@ def test_the_demo_does_without_a_virtual_board(monkeypatch, tmp_path):
     def no_pty():
         raise VirtualBoardError("it needs a pty")
 
+    def briefly(simulate):
+        return lambda folder, **options: simulate(folder, **options | {"duration_s": 4})
+
+    for simulate in (simulate_runners, simulate_lab):
+        monkeypatch.setattr(f"solekit.demo.{simulate.__name__}", briefly(simulate))
     monkeypatch.setattr("solekit_sim.board.interpreter.find_micropython", no_pty)
     demo = run_demo(tmp_path)
     assert demo.parity is None

@@ -14,7 +14,7 @@ from tests.host.study.miniature import runners
 
 pytestmark = pytest.mark.full
 
-OPTIONS = ["--quick", "--augment", "pm,jit+vae", "--model", "svm", "--model", "mlp"]
+OPTIONS = ["--quick", "--folds=2", "--augment", "pm,jit+vae", "--model", "svm", "--model", "mlp"]
 
 
 @pytest.fixture(scope="module")
