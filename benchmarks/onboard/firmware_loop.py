@@ -123,7 +123,7 @@ def main() -> None:
     else:
         interrupt, work = app.device.sampler.sample, app.device.work
         if mode != "all":
-            feet = [run._meter.follow(side, hush, run._on_angle) for side in (0, 1)]
+            feet = [app._meter.follow(side, hush, run.judge.on_angle) for side in (0, 1)]
             run._foot, run._other_foot = feet
         for foot in (run._foot, run._other_foot) if mode == "samples" else ():
             foot._detector._on_step, foot._detector._fill_step = type, lambda first, samples: None
@@ -140,7 +140,7 @@ def main() -> None:
     print(
         json.dumps(
             {
-                "steps": run.steps,
+                "steps": run.judge.steps,
                 "imu": [imu.meter.half_width_cdeg for imu in app.device.imus],
                 "heap_bytes": heap_bytes,
                 "modules": modules,

@@ -113,7 +113,7 @@ class App:
                 self._watched = payload[0]
                 device.watch(self._watched, self._own_cop_meters)
             if run:
-                run.link = self._link if self._watched else None
+                run.judge.link = self._link if self._watched else None
         elif kind == messages.SET_BAND and run:
             run.coach.set_band(*struct.unpack("<2fB", payload))
             self._answer_status()

@@ -126,7 +126,7 @@ class Device:
             status["faulty_cells"] = [
                 at for at in range(cells.count) if not cells.are_sound(at, 1, since_ms, 0)
             ]
-            status["steps"] = run.steps
+            status["steps"] = run.judge.steps
             status["free_heap_bytes"] = run.free_heap_bytes
             status["bands_deg"] = run.coach.bands
             status["band_deg"] = run.coach.band_deg
