@@ -107,7 +107,7 @@ def test_a_chips_clock_is_followed_across_the_wrap(fast_by):
     clock.expect(9_615)
     period_us, now_us, taken, dated_us, errors_us = 9_615 / (1 + fast_by), 0, 0, 0, []
     while now_us < 1.2e9:
-        now_us += int(random.integers(10_000, 150_000))
+        now_us += int(random.integers(10_000, 320_000))
         count = int(now_us // period_us) - taken
         if not count:
             continue

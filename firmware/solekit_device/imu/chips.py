@@ -11,11 +11,13 @@ from solekit_device.viper import TYPE_CHECKING, const, micropython, ptr8, ptr32
 
 if TYPE_CHECKING:
     from array import array
+    from typing import Any
 
     from machine import I2C
 
-MOST_SAMPLES = const(24)  # in one read
+MOST_SAMPLES = const(36)  # in one read
 _ROW_WORDS = const(7)  # copied from history
+_ACC_Q12 = const(2_000)
 _ZERO = const(32_768)  # copied from history
 
 
@@ -25,17 +27,28 @@ class Chip:
     name: str
     period_us: int
     delay_us: int  # of the gyroscope's filter
+    longest_wait_ms = 300  # between reads: its FIFO must hold that, and a stall besides
     _SETTINGS: "tuple[tuple[int, int], ...]"
     _FIFO: int
     _SAMPLE_BYTES = 12
     _GYRO_Q12: int  # from its counts to those of `history`
-    _ACC_Q12 = 2_000
-    _HIGH_BYTE = 1  # from the low one
+    _STATUS_BYTES = 2
+    # In a sample: the low byte of each sensor's first axis, and from there to the high byte.
+    _GYRO_AT, _ACC_AT, _HIGH_BYTE = 0, 6, 1
 
     def __init__(self, bus: "I2C", address: int) -> None:
         self._bus, self._address = bus, address
-        self._status = bytearray(3)
+        self._status = bytearray(self._STATUS_BYTES)
         self._data = memoryview(bytearray(MOST_SAMPLES * self._SAMPLE_BYTES))
+        # Unpacking one attribute is far quicker than looking each of these up.
+        self._for_unpack: Any = (
+            self._data,
+            self._SAMPLE_BYTES,
+            self._GYRO_AT,
+            self._ACC_AT,
+            self._HIGH_BYTE,
+            self._GYRO_Q12,
+        )
         self.start()
 
     def start(self) -> None:
@@ -54,22 +67,22 @@ class Chip:
         )
         self._unpack(rows, count)
 
-    def _unpack(self, rows: "array[int]", count: int) -> None:
-        self._convert(rows, count, 0, 6)
-
     @micropython.viper
-    def _convert(self, buffer: object, count: int, gyro_at: int, acc_at: int) -> object:
-        """Within a sample, each axis has its low byte at one of those places, plus 0, 2 or 4."""
-        data, rows = ptr8(self._data), ptr32(buffer)
-        sample_bytes, high = int(self._SAMPLE_BYTES), int(self._HIGH_BYTE)
-        gyro_q12, acc_q12 = int(self._GYRO_Q12), int(self._ACC_Q12)
-        for sample in range(count):
-            for channel in range(6):
-                at = sample * sample_bytes + 2 * channel + (gyro_at if channel < 3 else acc_at - 6)
-                counts = ((data[at + high] << 8 | data[at]) ^ 0x8000) - 0x8000
-                value = _ZERO + (counts * (gyro_q12 if channel < 3 else acc_q12) >> 12)
-                value = value if value > 0 else 0
-                rows[_ROW_WORDS * sample + 1 + channel] = value if value < 0xFFFF else 0xFFFF
+    def _unpack(self, buffer: object, count: int) -> object:
+        raw, size, gyro_at, acc_at, high_at, gyro_q12 = self._for_unpack
+        data, rows = ptr8(raw), ptr32(buffer)
+        sample_bytes, high = int(size), int(high_at)
+        for sensor in range(2):
+            first = int(acc_at if sensor else gyro_at)
+            scale_q12 = _ACC_Q12 if sensor else int(gyro_q12)
+            for axis in range(3):
+                at, word = first + 2 * axis, 1 + 3 * sensor + axis
+                for _ in range(count):
+                    counts = ((data[at + high] << 8 | data[at]) ^ 0x8000) - 0x8000
+                    value = _ZERO + (counts * scale_q12 >> 12)
+                    rows[word] = 0 if value < 0 else value if value < 0xFFFF else 0xFFFF
+                    at += sample_bytes
+                    word += _ROW_WORDS
 
 
 class Mpu6050(Chip):
@@ -84,23 +97,20 @@ class Mpu6050(Chip):
         (0x23, 0x78),  # queue the accelerometer and the gyroscope
         (0x6A, 0x40),
     )
-    _FIFO, _GYRO_Q12, _HIGH_BYTE = 0x74, 3_996, -1
-    _FIFO_BYTES = 1024
+    _FIFO, _FIFO_BYTES, _GYRO_Q12 = 0x74, 1024, 3_996
+    _GYRO_AT, _ACC_AT, _HIGH_BYTE = 7, 1, -1
 
     def waiting(self) -> int:
         status = self._status
-        self._bus.readfrom_mem_into(self._address, 0x72, memoryview(status)[:2])
+        self._bus.readfrom_mem_into(self._address, 0x72, status)
         queued_bytes = status[0] << 8 | status[1]
         return queued_bytes // 12 if queued_bytes <= self._FIFO_BYTES - 24 else -1
-
-    def _unpack(self, rows: "array[int]", count: int) -> None:
-        self._convert(rows, count, 7, 1)
 
 
 class Mpu6500(Mpu6050):
     """Often sold as an MPU-6050. Its FIFO is half the size."""
 
-    name, _FIFO_BYTES = "MPU-6500", 512
+    name, longest_wait_ms, _FIFO_BYTES = "MPU-6500", 200, 512
 
 
 _ST_RANGES = (
@@ -114,7 +124,7 @@ _ST_RANGES = (
 class Lsm6ds3(Chip):
     name, period_us, delay_us = "LSM6DS3", 9_615, 5_000
     _SETTINGS = _ST_RANGES + ((0x08, 0x09), (0x0A, 0x26))  # queue both at 104 Hz, without end
-    _FIFO, _GYRO_Q12 = 0x3E, 4_588
+    _FIFO, _STATUS_BYTES, _GYRO_Q12 = 0x3E, 3, 4_588
 
     def waiting(self) -> int:
         status = self._status
@@ -130,15 +140,16 @@ class Lsm6dsox(Chip):
     name, period_us, delay_us = "LSM6DSOX", 9_615, 5_000
     _SETTINGS = _ST_RANGES + ((0x09, 0x44), (0x0A, 0x06))
     _FIFO, _SAMPLE_BYTES, _GYRO_Q12 = 0x78, 14, 4_588
+    _GYRO_AT, _ACC_AT = 1, 8
 
     def waiting(self) -> int:
         status = self._status
-        self._bus.readfrom_mem_into(self._address, 0x3A, memoryview(status)[:2])
+        self._bus.readfrom_mem_into(self._address, 0x3A, status)
         return -1 if status[1] & 0x48 else ((status[1] & 0x03) << 8 | status[0]) // 2
 
-    def _unpack(self, rows: "array[int]", count: int) -> None:
+    def _unpack(self, buffer: object, count: int) -> None:
         self._put_gyro_first(count)
-        self._convert(rows, count, 1, 8)
+        super()._unpack(buffer, count)
 
     @micropython.viper
     def _put_gyro_first(self, count: int) -> object:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from solekit_device.wearable.shoe_imu import ShoeImu
 
 _TIMER_DEAD_AFTER_MS = const(1_000)
-_IMU_EVERY_MS = const(150)
+_IDLE_IMU_EVERY_MS = const(100)  # without a run, which has its own schedule
 _UNCALIBRATED_REMINDER_MS = const(300_000)
 
 
@@ -41,8 +41,6 @@ class Device:
     def start(self) -> None:
         self._timer_check_ms = ticks_add(ticks_ms(), _TIMER_DEAD_AFTER_MS)
         self.sampler.start()
-        for imu in self.imus:
-            imu.restart()
 
     def stop(self) -> None:
         self.sampler.stop()
@@ -69,18 +67,10 @@ class Device:
             run.feed(count)
         if snapshot and not self._keeps_readings:
             snapshot.capture()
-        if self.imus:
-            self._read_imus()
-
-    @micropython.native
-    def _read_imus(self) -> None:
-        """Seldom, as each read costs, and after any cue. But a foot that has just landed is read
-        now, so that little is left to read when its angle is due."""
-        now_ms, run = self.sampler.memory[NOW_MS], self.run
-        for imu in self.imus:
-            since_ms = now_ms - imu.read_ms
-            if since_ms >= _IMU_EVERY_MS or (since_ms > 30 and run and run.is_landing(imu.side)):
-                imu.read()
+        if not run:
+            for imu in self.imus:
+                if self.sampler.memory[NOW_MS] - imu.read_ms >= _IDLE_IMU_EVERY_MS:
+                    imu.read()
 
     def do_chores(self) -> None:
         memory = self.sampler.memory
@@ -91,7 +81,8 @@ class Device:
                 self.start()
             self._samples_seen = memory[SAMPLES]
         for imu in self.imus if memory[SAMPLES] else ():
-            imu.do_chores()
+            if not imu.chip:
+                imu.look_for_chip()
         if self.run:
             self.run.do_chores()
         elif memory[NOW_MS] >= self._reminder_due_ms:

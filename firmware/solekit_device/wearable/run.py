@@ -27,7 +27,6 @@ _STOPPED_AFTER_MS = const(1_500)  # with no landing for this long, the runner ha
 # Writing stalls the chip. In mid-stance, the last landing is over and the next is far off.
 _MID_STANCE_FROM_MS = const(100)
 _MID_STANCE_TO_MS = const(160)
-_LANDING_MS = const(60)  # by then an early angle is due
 _IMU_LOOK_BACK_TICKS = const(50)
 
 
@@ -61,13 +60,17 @@ class Run:
         self.judge = judge = Judge(
             manifest, sampler, self.cells, meter, self.coach, signaller, self.log
         )
-        self._early = manifest["models"]["strike"]["early"]
         self._imus, self._imu_logged_ticks = imus, [0, 0]
-        for imu in imus:
+        self._imu_schedule = None
+        if imus:  # their code takes up the heap
             from solekit_device.wearable.imu_judge import ImuJudge
+            from solekit_device.wearable.imu_schedule import ImuSchedule
 
-            judge.imu_judges[imu.side] = ImuJudge(imu, self.coach, self.baseline)
-            imu.on_change = self._on_imu_change
+            early = manifest["models"]["strike"]["early"]
+            self._imu_schedule = ImuSchedule(imus, self.sides, early)
+            for imu in imus:
+                judge.imu_judges[imu.side] = ImuJudge(imu, self.coach, self.baseline)
+                imu.on_change = self._on_imu_change
         imu_meters = {imu.side: imu.meter for imu in imus}
         feet = [
             meter.follow(side, judge.on_step, judge.on_angle, imu_meters.get(side))
@@ -95,10 +98,11 @@ class Run:
         samples, zones, other_zones = self._samples, self._zones, self._other_zones
         memory, other = ptr32(samples), self._other_foot
         self.cells.convert(samples, memory[_FIRST], count, zones, other_zones)
-        can_wait_us = int(self._foot.feed(zones, count))
-        if other:
-            other_us = int(other.feed(other_zones, count))
-            can_wait_us = other_us if other_us < can_wait_us else can_wait_us
+        foot_us = int(self._foot.feed(zones, count))
+        other_us = int(other.feed(other_zones, count)) if other else foot_us
+        can_wait_us = other_us if other_us < foot_us else foot_us
+        if schedule := self._imu_schedule:
+            can_wait_us = int(schedule.read(memory[_NOW_MS], can_wait_us, foot_us, other_us))
         self.can_wait_us = can_wait_us
         if self._logs_samples:
             self.log.add_samples(samples, memory[_FIRST], count)
@@ -121,10 +125,6 @@ class Run:
             led.toggle(now_ms + self._sampler.age_ms())
         if now_ms - self._checked_ms >= 1_000:
             self._check_health(worn)
-
-    def is_landing(self, side: int) -> bool:
-        since_ms = self._samples[_NOW_MS] - self.cells.last_airborne_ms(self.sides.index(side))
-        return self._early and 0 < since_ms < _LANDING_MS
 
     def save(self) -> None:
         """Put the baseline and the log on flash, in one stall."""

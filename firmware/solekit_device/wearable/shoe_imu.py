@@ -1,6 +1,6 @@
 """One shoe's IMU on its bus: finding it, reading it, and doing without it while it fails."""
 
-from time import sleep_us, ticks_add, ticks_diff, ticks_ms
+from time import sleep_us, ticks_diff, ticks_ms
 
 from machine import I2C, Pin
 
@@ -8,14 +8,15 @@ from solekit_device.imu.chips import MOST_SAMPLES, Chip, find_chip
 from solekit_device.imu.clock import SampleClock
 from solekit_device.imu.history import FORCE, ONE_G, ROW_WORDS
 from solekit_device.imu.meter import ImuMeter
-from solekit_device.viper import TYPE_CHECKING, const, words
-from solekit_device.wearable.sampler import NOW_MS
+from solekit_device.viper import TYPE_CHECKING, const, micropython, words
 
 if TYPE_CHECKING:
     from collections.abc import Callable
 
     from solekit_device.installation import Json
     from solekit_device.wearable.sampler import Sampler
+
+_NOW_MS = const(0)  # copied from sampler
 
 _BUS_HZ = const(400_000)
 _BUS_TIMEOUT_US = const(20_000)  # for a whole read
@@ -33,14 +34,16 @@ class ShoeImu:
         self.meter.catch_up = self.read
         self.chip: Chip | None = None
         self.on_change: Callable[[int, bool], object] = lambda side, works: None
-        self.failures = self.read_ms = 0
+        self.failures = self.read_ms = self._look_at_ms = 0
+        self._silent_from_ms = None
+        self.longest_wait_ms = Chip.longest_wait_ms
         self._wires, self._sampler = wires, sampler
         self._rows, self._clock = words(ROW_WORDS * MOST_SAMPLES), SampleClock()
-        self._due_ms = ticks_ms()  # to look for it again, or to give it up as silent
 
+    @micropython.native
     def read(self) -> None:
         """Move what the chip has queued into the meter's history."""
-        self.read_ms = self._sampler.memory[NOW_MS]
+        self.read_ms = self._sampler.memory[_NOW_MS]
         if not (chip := self.chip):
             return
         try:
@@ -48,34 +51,34 @@ class ShoeImu:
             now_us = self._sampler.clock_us(chip.delay_us)
             if waiting < 0:
                 chip.start()
+            if waiting <= 0:
+                self._note_silence()
+            rows = self._rows
             while waiting > 0:
                 count = min(waiting, MOST_SAMPLES)
                 waiting -= count
-                chip.read(self._rows, count)
-                self._clock.spread(self._rows, count, waiting, now_us)
-                self.meter.history.feed(self._rows, count)
-                self._due_ms = ticks_add(ticks_ms(), _SILENT_MS)
+                chip.read(rows, count)
+                self._clock.spread(rows, count, waiting, now_us)
+                self.meter.history.feed(rows, count)
+                self._silent_from_ms = None
         except OSError:
             self._give_up()
 
-    def do_chores(self) -> None:
-        if ticks_diff(ticks_ms(), self._due_ms) < 0:
+    def look_for_chip(self) -> None:
+        """While there is none, call this now and then."""
+        now_ms = self._sampler.memory[_NOW_MS]
+        if now_ms < self._look_at_ms:
             return
-        if self.chip:
-            self._give_up()
-            return
+        self._look_at_ms = now_ms + _RETRY_MS
         try:
-            self.chip = find_chip(self._freed_bus(), self._wires["address_pin_is_high"])
+            self.chip = chip = find_chip(self._freed_bus(), self._wires["address_pin_is_high"])
         except OSError:
-            self.chip = None
-        self._due_ms = ticks_add(ticks_ms(), _SILENT_MS if self.chip else _RETRY_MS)
-        if self.chip:
-            self._clock.expect(self.chip.period_us)
+            return
+        if chip:
+            self.longest_wait_ms = chip.longest_wait_ms
+            self.read_ms, self._silent_from_ms = now_ms, None
+            self._clock.expect(chip.period_us)
             self.on_change(self.side, True)
-
-    def restart(self) -> None:
-        """After a pause in which nothing was read, its silence means nothing."""
-        self._due_ms = ticks_add(ticks_ms(), _SILENT_MS if self.chip else 0)
 
     def status(self) -> "Json":
         history, force, chip = self.meter.history, words(3), self.chip
@@ -85,13 +88,19 @@ class ShoeImu:
         return {
             "side": self.side,
             "chip": chip.name if chip else None,
-            "rate_hz": 256e6 / self._clock.period_q8 if chip else None,
+            "rate_hz": self._clock.rate_hz() if chip else None,
             "acc_g": [total / (ONE_G * _STATUS_TICKS) for total in force] if is_fresh else None,
             "failures": self.failures,
         }
 
+    def _note_silence(self) -> None:
+        if self._silent_from_ms is None:
+            self._silent_from_ms = ticks_ms()
+        elif ticks_diff(ticks_ms(), self._silent_from_ms) >= _SILENT_MS:
+            self._give_up()
+
     def _give_up(self) -> None:
-        self.chip, self._due_ms = None, ticks_ms()
+        self.chip, self._look_at_ms = None, 0
         self.failures += 1
         self.on_change(self.side, False)
 

@@ -9,6 +9,7 @@ import pytest
 
 from solekit.board.calibration_fit import POSES
 from solekit.board.doctor import doctor
+from solekit.board.flashing import flash
 from solekit.board.imu_checks import check_poses
 from solekit.board.parity import check
 from solekit.board.ports import new_virtual_board
@@ -18,8 +19,9 @@ from solekit.errors import SolekitError
 from solekit.gait.detection import firmware_steps
 from solekit.recordings import SIDES, Imu
 from solekit.simulation.imu import read_shoe_motion
+from solekit.strike.training import train
 from tests.host.board.conftest import Wearer
-from tests.host.board.running import EVERY_STEP_CUED, run, whole_steps
+from tests.host.board.running import EVERY_STEP_CUED, cues_heard, run, whole_steps
 
 PROFILE = load_profile("pico-4-imu")
 
@@ -105,6 +107,37 @@ def test_pressure_takes_over_with_the_same_target_and_the_log_says_so(wearer, re
     centres = [(steps["fsa_deg"] - steps["band_low_deg"]).median() for steps in (first, second)]
     assert centres == pytest.approx([4, 4], abs=1.5)
     assert {foot.measured_by for foot in log.baselines[-1]} == {"imu"}
+
+
+@pytest.mark.full
+def test_reading_the_imus_delays_no_early_cue(wearer, recording, felt, simulated_runners):
+    """On a virtual board only the bus takes time, 3 ms or more for a read."""
+    flash([train(simulated_runners, model="linear", early=True).model], wearer.port)
+    wearer.start(**EVERY_STEP_CUED)
+    wearer.rest(3)
+    changes, log = run(wearer, whole_steps(wearer, recording), imu=felt)
+    cued = log.steps[log.steps["cue"] == "too_low"]
+    assert (cued["fsa_source"] == "imu").sum() > 0.9 * len(log.steps)
+    delay_s = cues_heard(changes)["time_s"] - cued["contact_time_s"].to_numpy()
+    assert delay_s.max() < 0.072
+
+
+@pytest.mark.parametrize("wearer", ["MPU-6050", "LSM6DS3"], indirect=True)
+def test_a_pause_of_the_program_is_not_blamed_on_the_imus(wearer):
+    wearer.play(np.zeros((300, 4)), upset="long_pause")
+    imus = wearer.status()["imus"]
+    assert [(imu["failures"], bool(imu["acc_g"])) for imu in imus] == [(0, True)] * 2
+
+
+def test_a_chip_that_has_lost_its_settings_is_set_up_again(wearer):
+    """Unplugged between two reads, it comes back asleep and answers with an empty FIFO."""
+    runner, levels = wearer.runner, np.full((1, 4), 0x8000)
+    unplugged = replace(runner.circuit, imus=())
+    runner.play(np.zeros((100, 4)))
+    wearer.virtual.stage.play(levels, unplugged, rate_hz=100)
+    wearer.rest(3)
+    imus = wearer.status()["imus"]
+    assert [(imu["failures"], bool(imu["acc_g"])) for imu in imus] == [(1, True)] * 2
 
 
 def test_the_board_gives_the_hosts_bits(wearer, recording, felt):
