@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _CHORES_EVERY_MS = const(200)
 _STREAM_EVERY_MS = const(20)
 _LISTEN_EVERY_MS = const(60)
+_CUE_IS_NEAR_US = const(20_000)  # then an answer to the host would delay it
 _HOST_GONE_AFTER_MS = const(3_000)
 _RESTART_AFTER_MS = const(2_000)
 
@@ -86,7 +87,9 @@ class App:
         elif not near:
             return
 
-        if not device or ticks_diff(now_ms, self._listen_due_ms) >= 0:
+        run = device and device.run
+        put_off_ms = _LISTEN_EVERY_MS if run and run.can_wait_us <= _CUE_IS_NEAR_US else 0
+        if not device or ticks_diff(now_ms, self._listen_due_ms) >= put_off_ms:
             self._listen_due_ms = ticks_add(now_ms, _LISTEN_EVERY_MS)
             for kind, payload in link.receive():
                 self._obey(kind, payload)

@@ -27,6 +27,7 @@ _STOPPED_AFTER_MS = const(1_500)  # with no landing for this long, the runner ha
 # Writing stalls the chip. In mid-stance, the last landing is over and the next is far off.
 _MID_STANCE_FROM_MS = const(100)
 _MID_STANCE_TO_MS = const(160)
+_STREAM_LITTERS_MS = const(800)  # streaming to a host can fill the heap in twice this time
 _IMU_LOOK_BACK_TICKS = const(50)
 
 
@@ -79,7 +80,7 @@ class Run:
         self._foot, self._other_foot = feet[0], feet[1] if len(feet) > 1 else None
         self._zones, self._other_zones = words(3 * BATCH_ROWS), words(3 * BATCH_ROWS)
         self._wants_samples = session["raw"]
-        self._logs_samples = self._write_is_due = False
+        self._logs_samples = self._write_is_due = self._stall_is_due = False
         self._synced_ms = self._checked_ms = 0
         self._loaded_ms = -_RESTING_AFTER_MS
 
@@ -107,8 +108,8 @@ class Run:
         if self._logs_samples:
             self.log.add_samples(samples, memory[_FIRST], count)
             self._log_imus()
-        if self._write_is_due:
-            self._write_if_safe()
+        if self._stall_is_due:
+            self._stall_if_safe()
 
     @micropython.native
     def do_chores(self) -> None:
@@ -119,6 +120,8 @@ class Run:
         self._logs_samples = worn and self._wants_samples
         overdue = now_ms - self._synced_ms >= SYNC_EVERY_MS - _STOPPED_AFTER_MS
         self._write_is_due = overdue or log.is_due or (stopped and log.has_steps())
+        littered = self.judge.link and now_ms - self._collected_ms >= _STREAM_LITTERS_MS
+        self._stall_is_due = self._write_is_due or littered
 
         led = self._sync_led
         if led and now_ms >= led.due_ms and (worn or led.is_lit):
@@ -143,16 +146,19 @@ class Run:
                     judge.landed_ms = airborne_ms
         return now_ms - int(judge.landed_ms)
 
-    def _write_if_safe(self) -> None:
+    def _stall_if_safe(self) -> None:
         since_ms = self._since_landing_ms()
         if since_ms > _STOPPED_AFTER_MS or _MID_STANCE_FROM_MS <= since_ms <= _MID_STANCE_TO_MS:
-            self._synced_ms, self._write_is_due = self._samples[_NOW_MS], False
-            self.save()
+            if self._write_is_due:
+                self._synced_ms = self._samples[_NOW_MS]
+                self.save()
+            self._write_is_due = self._stall_is_due = False
             self._collect_garbage()
 
     def _collect_garbage(self) -> None:
         """Now, rather than when it pleases."""
         gc.collect()
+        self._collected_ms = self._samples[_NOW_MS]
         self.free_heap_bytes = gc.mem_free()
 
     def _on_imu_change(self, side: int, works: bool) -> None:
