@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from solekit_device.installation import Json
 
 SYNC_EVERY_MS = const(60_000)  # the most that a power cut can lose
-_RESERVE_BYTES = const(250_000)  # left free, so that a full board can still be flashed
+_RESERVE_BYTES = const(340_000)  # a second slot, in whole blocks, so a full board can be flashed
 _SMALL_DISK_BYTES = const(1_000_000)  # which cannot spare that, and keeps room for settings only
 _SMALL_RESERVE_BYTES = const(32_000)
 _BLOCK_BYTES = const(4_096)

@@ -167,7 +167,7 @@ def test_a_power_cut_loses_at_most_the_last_minute(wearer, recording):
 def test_a_full_disk_stops_the_log_and_not_the_feedback(wearer, recording):
     with connect(wearer.port) as board:
         free_bytes = board.repl.evaluate("identity()")["free_disk_bytes"]
-        blocks = (free_bytes - 270_000) // 4096
+        blocks = (free_bytes - 360_000) // 4096
         board.repl.run(
             f"with open('/x', 'wb') as f:\n for _ in range({blocks}): f.write(bytes(4096))"
         )
