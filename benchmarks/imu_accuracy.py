@@ -127,6 +127,8 @@ def main(data: Path) -> None:
         "The same, an insole on time": on_runners(running, SEEDS[:1], insole_late_s=0),
         "The same, an insole 10 ms late": on_runners(running, SEEDS[:1], insole_late_s=0.01),
         "Simulated, 208 Hz": on_runners(running, SEEDS[:1], rate_hz=208),
+        "Simulated, 50 Hz": on_runners(running, SEEDS[:1], rate_hz=50),
+        "Simulated, without ringing": on_runners(running, SEEDS[:1], rings=False),
         "Real, walking, against markers": on_the_walk(data / "imu/walk"),
     }
     found = {name: scores(steps) for name, steps in rows.items()}

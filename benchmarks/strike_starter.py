@@ -18,7 +18,7 @@ from solekit.strike.model import STARTER_FILE
 from solekit.strike.stances import Stances, read_stances
 from solekit.strike.starter import fit_folds, make_starter, score_unseen
 
-INSOLES_A_FOOT = 32
+INSOLES_A_FOOT = 52
 SCORED_A_FOOT = 12  # steps of each run
 TABLED = ["fsa_deg", "stance_s", "time_to_fore_15", "time_to_total_15"]
 TABLED += ["fore_share_5ms", "fore_share_60ms", "fore_share_stance"]

@@ -33,6 +33,7 @@ def with_imu(
     sensor: ShoeSensor | None = None,
     insole_late_s: float | None = None,
     standing_s: float = 0.0,
+    rings: bool = True,
 ) -> InsoleRecording:
     """The recording with an IMU on each shoe. What is not given is drawn anew for each foot.
 
@@ -43,6 +44,8 @@ def with_imu(
         late_s = random.uniform(0, LATEST_INSOLE_S) if insole_late_s is None else insole_late_s
         time_s = np.arange(motion.time_s[0], motion.time_s[-1] - late_s, 1 / rate_hz)
         worn, foot = sensor or ShoeSensor.draw(random), feet[side]
+        if not rings:
+            worn = replace(worn, gyro_ringing_dps=np.zeros(3), acc_ringing_g=np.zeros(3))
         moving = worn.read(motion, time_s + late_s, random)
         before_s = np.arange(-round(standing_s * rate_hz), 0) / rate_hz
         readings = zip(worn.read_still(len(before_s), 0, random), moving, strict=True)

@@ -27,14 +27,16 @@ class _Mix(NamedTuple):
 
 
 # Worn insoles change over sharply. Gentle ones come from force plates, which labs often filter.
+# One step seldom shows which kind it came from, so each kind pulls the fit its own way. `sharp`
+# lies at the end of the range, and needs the largest share to hold its own.
 _MIXES = {
-    "gentle": _Mix(0.26, jogging=0.2, smoothed=0.6),
-    "sharp": _Mix(0.22, jogging=0.6, smoothed=0.0, worn=True),
-    "patch": _Mix(0.20, jogging=0.6, smoothed=0.0, worn=True),
-    "halves": _Mix(0.07, jogging=0.2, smoothed=0.3),
+    "gentle": _Mix(0.21, jogging=0.2, smoothed=0.8),
+    "sharp": _Mix(0.46, jogging=0.25, smoothed=0.0, worn=True),
+    "patch": _Mix(0.10, jogging=0.8, smoothed=0.0, worn=True),
+    "halves": _Mix(0.02, jogging=0.2, smoothed=0.3),
     "rolled": _Mix(0.05, jogging=0.2, smoothed=0.0),
-    "two sensors": _Mix(0.11, jogging=0.3, smoothed=0.0),
-    "four sensors": _Mix(0.09, jogging=0.3, smoothed=0.0),
+    "two sensors": _Mix(0.08, jogging=0.3, smoothed=0.0),
+    "four sensors": _Mix(0.08, jogging=0.3, smoothed=0.0),
 }
 _STEPS_AN_INSOLE = 8
 # Stretching time alone overstates a jogger's angle by this much, going by the median features and

@@ -47,7 +47,7 @@ _UNKNOWN_INSOLE_DEG = 1.0  # by which this interval exceeds that of a model for 
 # Only stretched copies stand for stances longer than the measured ones.
 _JOGGING_STANCES_S, _JOGGING_WIDENS_DEG = (0.26, 0.32), 1.6
 # Small sensors miss the arch, and so put far more of the stance on the forefoot.
-_SMALL_SENSOR_SHARES, _SMALL_SENSOR_WIDENS_DEG = (0.83, 0.93), 1.5
+_SMALL_SENSOR_SHARES, _SMALL_SENSOR_WIDENS_DEG = (0.83, 0.93), 2.4
 _HALF_WIDTH_PER_ERROR = 1.72  # of the mean absolute error on the steps that were fitted
 
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import solekit
@@ -30,11 +31,13 @@ def run(runners):
 
 
 @pytest.mark.parametrize("rate_hz", [50, 62.5, 80])
-def test_a_slow_insole_gets_its_angles(run, rate_hz):
-    fast, slow = (solekit.predict_steps(each, "starter") for each in (run, sampled(run, rate_hz)))
+def test_a_slow_insole_gets_its_angles(runners, rate_hz):
+    runs = [runners.recording(name) for name in runners.labels["recording"].unique()[:12]]
+    fast = pd.concat(solekit.predict_steps(run, "starter") for run in runs)
+    slow = pd.concat(solekit.predict_steps(sampled(run, rate_hz), "starter") for run in runs)
     assert (slow["quality"] == "ok").all()
     assert not slow["unfamiliar"].any()
-    assert rmse(slow["fsa_deg"], fast["fsa_deg"]) < 2.5
+    assert rmse(slow["fsa_deg"].to_numpy(), fast["fsa_deg"].to_numpy()) < 2.5
 
 
 def test_a_slow_insoles_dropout_is_still_one(run):
@@ -76,5 +79,6 @@ def test_the_starter_suits_its_family_and_each_named_insole(shared_data):
     tables["family"] = family_steps(measured, insoles_a_foot=2, seed=1).query("fsa_deg > -8")
     for name, steps in tables.items():
         fsa_deg, _, novelty = starter.predict(steps[feature_names(FEATURES)]).T
-        assert rmse(fsa_deg, steps["fsa_deg"]) < (3.2 if name in ("gentle", "patch") else 5), name
+        limit_deg = 4.5 if name == "family" or name.endswith("sensors") else 3.2
+        assert rmse(fsa_deg, steps["fsa_deg"]) < limit_deg, name
         assert np.mean(novelty > 1) < 0.05, name
