@@ -16,13 +16,16 @@ _SHOCK_AFTER_Q8 = const(128)  # any later, and the shock's beginning has slipped
 _LEAST_Q8 = const(-50)
 _MOST_Q8 = const(400)
 _MEMORY_STEPS = const(32)
+# Standard deviations of a contact's time, if no step has a shock and if each has.
+_UNDATED_Q8 = const(100)
+_DATED_Q8 = const(36)
 
 
 class Lateness:
     def __init__(self, history: History) -> None:
-        self.late_q8 = _USUAL_Q8
+        self.late_q8, self.deviation_q8 = _USUAL_Q8, _UNDATED_Q8
         self._history = history
-        self._steps, self._mean_q12 = 0, _USUAL_Q8 << 4
+        self._steps, self._mean_q12, self._deviation_q12 = 0, _USUAL_Q8 << 4, _UNDATED_Q8 << 4
 
     def learn(self, contact: int, into_tick_q8: int) -> None:
         """From the tick in which the insole put a contact, and how far into it."""
@@ -30,6 +33,9 @@ class Lateness:
             contact, into_tick_q8 - _SHOCK_BEFORE_Q8, into_tick_q8 + _SHOCK_AFTER_Q8
         )
         late_q8 = _USUAL_Q8 if shock_q8 == NO_SHOCK else into_tick_q8 - shock_q8
+        deviation_q8 = _UNDATED_Q8 if shock_q8 == NO_SHOCK else _DATED_Q8
         self._steps = min(self._steps + 1, _MEMORY_STEPS)
         self._mean_q12 += ((late_q8 << 4) - self._mean_q12) // (self._steps + 1)
+        self._deviation_q12 += ((deviation_q8 << 4) - self._deviation_q12) // (self._steps + 1)
         self.late_q8 = min(max(self._mean_q12 >> 4, _LEAST_Q8), _MOST_Q8)
+        self.deviation_q8 = self._deviation_q12 >> 4

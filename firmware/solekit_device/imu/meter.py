@@ -34,8 +34,8 @@ _LOWEST_CDEG = const(-4_000)
 _HIGHEST_CDEG = const(5_000)
 
 # Standard deviations.
-_BEST_CDEG = const(130)
-_COARSE_CDEG = const(140)  # for an IMU of 50 Hz
+_BEST_CDEG = const(112)
+_COARSE_CDEG = const(110)  # for an IMU of 50 Hz
 
 
 class ImuMeter:
@@ -147,7 +147,9 @@ class ImuMeter:
     def _deviation_cdeg(self) -> int:
         slowness_cdeg = max(0, self._period_us - TICK_US) // 100
         turning_cdeg = self._pitch.yaw_cdeg // 16  # on a bend, any tilt of the axes shows as pitch
-        variance = _BEST_CDEG * _BEST_CDEG + self._drift.variance_cdeg2()
+        timing_cdeg = self._pitch.tick_cdeg * self._lateness.deviation_q8 >> 8
+        variance = _BEST_CDEG * _BEST_CDEG + timing_cdeg * timing_cdeg
+        variance += self._drift.variance_cdeg2()
         variance += slowness_cdeg * slowness_cdeg + turning_cdeg * turning_cdeg
         if self.history.is_coarse(self._contact - 1):
             variance += _COARSE_CDEG * _COARSE_CDEG

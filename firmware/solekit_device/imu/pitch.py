@@ -31,10 +31,13 @@ _UNKNOWN_HEEL_RISE_CDEG = const(400)  # a standard deviation
 
 
 class Pitch:
-    """`yaw_cdeg` is that of the last `gained_cdeg`. Set `tiptoe_strides` to 0 to learn anew."""
+    """`gained_cdeg` also sets `yaw_cdeg`, and `tick_cdeg`: how far the toes fell in a tick.
+
+    Set `tiptoe_strides` to 0 to learn anew.
+    """
 
     def __init__(self, history: History, rotation: Rotation, mounting: Mounting, side: int) -> None:
-        self.yaw_cdeg = self.tiptoe_strides = 0
+        self.yaw_cdeg = self.tick_cdeg = self.tiptoe_strides = 0
         self._history, self._rotation, self._mounting = history, rotation, mounting
         self._outwards = -1 if side == 0 else 1
         self._mean_up, self._scratch = words(3), words(3)  # in mid-stance
@@ -55,6 +58,7 @@ class Pitch:
         pitch_cdeg = arcsine_cdeg((roll * yaw - rotation.scalar * toes_down) >> 13)
 
         rate = self._toes_down_rate(tick, 1)
+        self.tick_cdeg = _turn_cdeg(rate)
         slap = rate - self._toes_down_rate(tick - 2, 1)
         next_slap = self._toes_down_rate(tick + 1, 1) - self._toes_down_rate(tick - 1, 1)
         slap += (next_slap - slap) * part_q8 >> 8
