@@ -73,6 +73,7 @@ class History:
                 if beyond_the_ring > 0:
                     state[_TICK] += beyond_the_ring
                     left_us -= beyond_the_ring * TICK_US
+            change = 0
             for axis in range(3):
                 # A range that nobody has stated shows as a plateau at the largest reading.
                 reading = rows[row + 1 + axis]
@@ -80,9 +81,7 @@ class History:
                 if speed + (speed >> 6) >= state[_FASTEST]:
                     flaws |= CLIPPED if reading == state[_PREVIOUS + axis] else 0
                     state[_FASTEST] = speed if speed > state[_FASTEST] else state[_FASTEST]
-            change = 0
-            for channel in range(FORCE, FORCE + 3):
-                step = rows[row + 1 + channel] - state[_PREVIOUS + channel]
+                step = rows[row + 1 + FORCE + axis] - state[_PREVIOUS + FORCE + axis]
                 change += step if step > 0 else 0 - step
             is_first = state[_PENDING_FLAWS] >> _FLAG_BITS == 0
             if change > _SHOCK and left_us <= _COARSE_US and is_first:

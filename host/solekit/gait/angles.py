@@ -54,16 +54,17 @@ def firmware_angles(recording: InsoleRecording, model: "StoredModel[Any]") -> pd
     return with_angles(_predicted(firmware_steps, recording, model))
 
 
-def with_angles(steps: pd.DataFrame) -> pd.DataFrame:
+def with_angles(steps: pd.DataFrame, by_imu: np.ndarray | bool = False) -> pd.DataFrame:
     """A step table with a model's raw `OUTPUTS`, as users see it.
 
     It ends in `fsa_deg`, `strike`, the 90% interval `fsa_low_deg` to `fsa_high_deg`, `novelty`,
     and `unfamiliar`: whether the step is unlike the training data, or could not be measured.
+    Where the heel stays up, the interval reaches far down, unless the angle is `by_imu`.
     """
     fsa_deg, half_width_deg, novelty = steps[list(OUTPUTS)].to_numpy(float).T
     low_deg = fsa_deg - half_width_deg
     if name := landing_share_in(steps.columns):
-        low_deg = lowest_deg(low_deg, steps[name].to_numpy())
+        low_deg = np.where(by_imu, low_deg, lowest_deg(low_deg, steps[name].to_numpy()))
     return steps.drop(columns=list(OUTPUTS)).assign(
         fsa_deg=fsa_deg,
         strike=strike_class(fsa_deg),
@@ -88,14 +89,11 @@ def with_best_angles(steps: pd.DataFrame, *, knows_walking: bool = False) -> pd.
         best = np.where(seen[:, None], measured, steps[list(OUTPUTS)].to_numpy(float))
         steps = steps.assign(**dict(zip(OUTPUTS, best.T, strict=True)))
         source = np.where(seen, IMU, source)
-    best, by_imu = with_angles(with_imu_interval(steps)), source == IMU
+    by_imu = source == IMU
+    best = with_angles(with_imu_interval(steps), by_imu)
     is_a_run = (steps["gait"] == RUNNING).sum() >= _STEPS_OF_A_RUN
     off_gait = steps["gait"].isin(() if knows_walking else OTHER_GAITS) & (is_a_run | ~by_imu)
-    return best.assign(
-        fsa_low_deg=best["fsa_low_deg"].mask(by_imu, steps["fsa_deg"] - steps["half_width_deg"]),
-        unfamiliar=best["unfamiliar"] | off_gait,
-        fsa_source=source,
-    )
+    return best.assign(unfamiliar=best["unfamiliar"] | off_gait, fsa_source=source)
 
 
 def with_imu_interval(steps: pd.DataFrame) -> pd.DataFrame:

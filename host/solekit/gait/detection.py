@@ -39,7 +39,7 @@ def detect_steps(
     `quality` of that name, and its `gait`. A faulty step, a hop or a jump has no features.
     """
     rate_hz = rate_hz or natural_rate_hz(recording)
-    found = firmware_steps(recording.without_imu(), rate_hz=rate_hz, features=features)
+    found, measured = _by_pressure_and_by_imu(recording, rate_hz, features)
     found = found.assign(fault="")
     own_rate_hz = rate_hz if runs_fast_enough(recording, rate_hz) else recording.rate_hz
     parts = []
@@ -60,7 +60,7 @@ def detect_steps(
         parts.append(steps)
     steps = pd.concat(parts).sort_values(["contact_time_s", "side"], ignore_index=True)
     if recording.imu:
-        steps[list(IMU_COLUMNS)] = _imu_angles(recording, steps)
+        steps[list(IMU_COLUMNS)] = _imu_angles(recording, steps, measured)
     steps["quality"] = steps["quality"].mask(steps["fault"] != "", "fault")
     steps["gait"] = gait_of(steps, recording.feet)
     unmeasured = steps["quality"].isin(["fault", "long"]) | steps["gait"].isin(BOUNCING)
@@ -150,13 +150,25 @@ def step_table(
     return pd.DataFrame({name: column[order] for name, column in columns.items()})
 
 
-def _imu_angles(recording: InsoleRecording, steps: pd.DataFrame) -> np.ndarray:
-    """The IMU_COLUMNS of those steps, through short dropouts, and whatever a model's rate."""
-    angles_deg, whole = np.full((len(steps), 2), np.nan), bridged(recording)
-    if not whole.feet:
-        return angles_deg
-    measured = firmware_steps(whole, imu_knows_sensor=True)
-    for side in whole.feet:
+def _by_pressure_and_by_imu(
+    recording: InsoleRecording, rate_hz: float, features: str
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Two tables of `firmware_steps`. The IMU's bridges dropouts, and ignores a model's rate."""
+    whole = bridged(recording)
+    is_unchanged = all(whole.feet.get(side) is foot for side, foot in recording.feet.items())
+    if is_unchanged and rate_hz == natural_rate_hz(recording):
+        both = firmware_steps(whole, features=features, imu_knows_sensor=True)
+        return both.drop(columns=list(IMU_COLUMNS), errors="ignore"), both
+    found = firmware_steps(recording.without_imu(), rate_hz=rate_hz, features=features)
+    return found, firmware_steps(whole, imu_knows_sensor=True) if whole.feet else found.iloc[:0]
+
+
+def _imu_angles(
+    recording: InsoleRecording, steps: pd.DataFrame, measured: pd.DataFrame
+) -> np.ndarray:
+    """The IMU_COLUMNS of those steps, from the nearest that were `measured`."""
+    angles_deg = np.full((len(steps), 2), np.nan)
+    for side in recording.imu:
         own, found = np.flatnonzero(steps["side"] == side), measured[measured["side"] == side]
         if len(own) and len(found):
             contact_s = steps["contact_time_s"].to_numpy()[own]
