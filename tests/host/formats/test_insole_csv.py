@@ -51,6 +51,8 @@ WRONG = {
     "line 4: time runs backwards": CLEAN.replace("0.02", "0.005"),
     "line 3: this row has values but no time": CLEAN.replace("0.01", ""),
     "line 3: 'ovf' in column 2 is not a number": CLEAN.replace("10.00", "ovf"),
+    "line 3: '3-' in column 4": "time_s,left_heel_n,left_fore_n,a,b\n0,0,1-,2-,3-\n1,0,0,3-,0\n"
+    + "2,0,0,0,0\n",
     "line 3: 'inf'": CLEAN.replace("10.00", "inf"),
     "two columns are named": CLEAN.replace("fore", "heel"),
     "cell fore has no values": re.sub(r",[\d.]+\n", ",\n", CLEAN),

@@ -99,6 +99,9 @@ def _find_body(source: Source) -> tuple[list[str], Body, list[list[str]]]:
     first = next(index for index in numeric if 2 * len(rows[index]) > width)
     above = [index for index in range(first) if len(rows[index]) >= width]
     headers = [index for index in above if not _is_data(rows[index])]
+    if any(all(rows[index][:width]) and not any(map(is_number, rows[index])) for index in headers):
+        # Below a row of names, one with numbers in it is a spoilt row of data.
+        headers = [index for index in headers if sum(map(is_number, rows[index])) < 2]
     if not headers:
         names = [f"column_{number + 1}" for number in range(width)]
     else:
