@@ -87,9 +87,10 @@ class App:
         elif not near:
             return
 
-        run = device and device.run
-        put_off_ms = _LISTEN_EVERY_MS if run and run.can_wait_us <= _CUE_IS_NEAR_US else 0
-        if not device or ticks_diff(now_ms, self._listen_due_ms) >= put_off_ms:
+        late_ms = ticks_diff(now_ms, self._listen_due_ms)
+        if 0 <= late_ms < _LISTEN_EVERY_MS and device and (run := device.run):
+            late_ms = -1 if run.can_wait_us <= _CUE_IS_NEAR_US else late_ms
+        if not device or late_ms >= 0:
             self._listen_due_ms = ticks_add(now_ms, _LISTEN_EVERY_MS)
             for kind, payload in link.receive():
                 self._obey(kind, payload)

@@ -27,7 +27,7 @@ _STOPPED_AFTER_MS = const(1_500)  # with no landing for this long, the runner ha
 # Writing stalls the chip. In mid-stance, the last landing is over and the next is far off.
 _MID_STANCE_FROM_MS = const(100)
 _MID_STANCE_TO_MS = const(160)
-_STREAM_LITTERS_MS = const(800)  # streaming to a host can fill the heap in twice this time
+_STREAM_LITTERS_MS = const(800)  # in twice this time, streaming fills the heap that IMUs leave
 _IMU_LOOK_BACK_TICKS = const(50)
 
 
@@ -119,9 +119,10 @@ class Run:
         worn = now_ms - max(self._loaded_ms, self.judge.lifted_ms) < _RESTING_AFTER_MS
         self._logs_samples = worn and self._wants_samples
         overdue = now_ms - self._synced_ms >= SYNC_EVERY_MS - _STOPPED_AFTER_MS
-        self._write_is_due = overdue or log.is_due or (stopped and log.has_steps())
-        littered = self.judge.link and now_ms - self._collected_ms >= _STREAM_LITTERS_MS
-        self._stall_is_due = self._write_is_due or littered
+        self._write_is_due = is_due = overdue or log.is_due or (stopped and log.has_steps())
+        self._stall_is_due = is_due
+        if self._imus and self.judge.link and now_ms - self._collected_ms >= _STREAM_LITTERS_MS:
+            self._stall_is_due = True
 
         led = self._sync_led
         if led and now_ms >= led.due_ms and (worn or led.is_lit):
