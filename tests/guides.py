@@ -47,7 +47,7 @@ def forces_at(runner, fsa_deg, duration_s, rng):
         misses_deg = fsa_deg - steps.groupby("side")["fsa_deg"].mean()
         if misses_deg.abs().max() < 0.3:
             return [forces_n[side] for side in SIDES]
-        correction_deg = 0.9**attempt * misses_deg[bout.sides].to_numpy()
+        correction_deg = 0.95**attempt * misses_deg[bout.sides].to_numpy()
         bout = replace(bout, fsa_deg=bout.fsa_deg + correction_deg)
     raise AssertionError(f"The runner cannot land at {fsa_deg} degrees")
 
