@@ -67,3 +67,25 @@ def test_hops_that_a_board_judged_are_left_out(tmp_path):
 def test_the_table_carries_the_caveat_of_its_angles(run, tmp_path):
     solekit.report(run, tmp_path / "r.html")
     assert pd.read_csv(tmp_path / "r_phases.csv")["caveat"].item().startswith("Unvalidated")
+
+
+def test_the_models_steps_among_an_imus_are_not_judged_by_its_band(tmp_path):
+    """The model reads 10 degrees lower, which would pass for a change of strike."""
+    sources = (["imu"] * 8 + ["pressure"] * 2) * 12
+    steps = pd.DataFrame(
+        {
+            "side": "left",
+            "contact_time_s": 0.7 * np.arange(len(sources)),
+            "stance_duration_s": 0.25,
+            "fsa_deg": [18.0 if source == "imu" else 8.0 for source in sources],
+            "fsa_source": sources,
+            "quality": "ok",
+            "novelty": 0,
+        }
+    )
+    write_table(tmp_path / "steps.csv", steps)
+    report = solekit.report(tmp_path / "steps.csv", tmp_path / "run.html")
+    judged = pd.read_csv(tmp_path / "run_files" / "steps.csv").dropna(subset="band_low_deg")
+    assert set(judged["fsa_source"]) == {"imu"}
+    assert judged["verdict"].nunique() == 1
+    assert "not judged against the band" in " ".join(report.caveats)
