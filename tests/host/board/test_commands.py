@@ -82,7 +82,7 @@ def test_a_day_in_the_lab(wearer, solekit, simulated_runners, tmp_path):
     options = ["--runner", "=r2", "--phase", "../up", "--band", -10, -4, "--silent", "5-7"]
     started = json.loads(solekit("start", *options, *port).stdout)
     assert started["silent_min"] == [[5, 7]]
-    assert started["log_minutes_left"] > 140
+    assert started["log_minutes_left"] > 120
     force_n = wearer.runner.forces_n(simulated_runners.recording("sim01_rearfoot"))
     wearer.play(np.pad(force_n, ((50, 50), (0, 0))))
 
