@@ -1,13 +1,15 @@
 """What is wrong with a board's IMUs, from the status that it gives of them."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from solekit.board.calibration_fit import Pose
 from solekit.errors import SolekitError
 from solekit.recordings import SIDES
+
+if TYPE_CHECKING:  # it is slow to import, and `doctor` does without
+    from solekit.board.calibration_fit import Pose
 
 Status = Sequence[Mapping[str, Any]]
 
@@ -37,7 +39,7 @@ def imu_problems(imus: Status) -> list[str]:
     return problems
 
 
-def check_poses(by_pose: Mapping[Pose, Status]) -> None:
+def check_poses(by_pose: Mapping["Pose", Status]) -> None:
     """Refuse IMUs that are absent, on the wrong feet, or not on a shoe. The first pose is flat."""
     flat = next(iter(by_pose.values()))
     for at, imu in enumerate(flat):
