@@ -23,19 +23,23 @@ _DATED_Q8 = const(36)
 
 class Lateness:
     def __init__(self, history: History) -> None:
-        self.late_q8, self.deviation_q8 = _USUAL_Q8, _UNDATED_Q8
         self._history = history
-        self._steps, self._mean_q12, self._deviation_q12 = 0, _USUAL_Q8 << 4, _UNDATED_Q8 << 4
+        self._steps, self._late_q12, self._deviation_q12 = 0, _USUAL_Q8 << 4, _UNDATED_Q8 << 4
+
+    def late_q8(self) -> int:
+        return min(max(self._late_q12 >> 4, _LEAST_Q8), _MOST_Q8)
+
+    def deviation_q8(self) -> int:
+        return self._deviation_q12 >> 4
 
     def learn(self, contact: int, into_tick_q8: int) -> None:
         """From the tick in which the insole put a contact, and how far into it."""
         shock_q8 = self._history.first_shock_q8(
             contact, into_tick_q8 - _SHOCK_BEFORE_Q8, into_tick_q8 + _SHOCK_AFTER_Q8
         )
-        late_q8 = _USUAL_Q8 if shock_q8 == NO_SHOCK else into_tick_q8 - shock_q8
-        deviation_q8 = _UNDATED_Q8 if shock_q8 == NO_SHOCK else _DATED_Q8
+        late_q8, deviation_q8 = _USUAL_Q8, _UNDATED_Q8
+        if shock_q8 != NO_SHOCK:
+            late_q8, deviation_q8 = into_tick_q8 - shock_q8, _DATED_Q8
         self._steps = min(self._steps + 1, _MEMORY_STEPS)
-        self._mean_q12 += ((late_q8 << 4) - self._mean_q12) // (self._steps + 1)
+        self._late_q12 += ((late_q8 << 4) - self._late_q12) // (self._steps + 1)
         self._deviation_q12 += ((deviation_q8 << 4) - self._deviation_q12) // (self._steps + 1)
-        self.late_q8 = min(max(self._mean_q12 >> 4, _LEAST_Q8), _MOST_Q8)
-        self.deviation_q8 = self._deviation_q12 >> 4

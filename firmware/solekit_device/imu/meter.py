@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 SLOWEST_PERIOD_US = const(22_000)  # of the insole; a slower one cannot date a contact
 
 _FLAT_AT_PCT = const(32)  # of the stance
+_FLAT_EARLY_Q8 = const(100)  # 256ths of a tick, as the insole usually reads late
 _LATEST_FLAT_PCT = const(55)
 _LONGEST_STANCE_TICKS = const(170)  # a slow walk's; a stride of them must fit the history
 _LONGEST_SWING_TICKS = const(90)
@@ -88,7 +89,7 @@ class ImuMeter:
         self._date_contact(step)
         contact = self._contact
         stance_ticks = min(step.samples, 10_000) * self._period_us // TICK_US
-        due_q8 = self._into_tick_q8 + (stance_ticks << 8) * _FLAT_AT_PCT // 100 - 100
+        due_q8 = self._into_tick_q8 + (stance_ticks << 8) * _FLAT_AT_PCT // 100 - _FLAT_EARLY_Q8
         flat = -1
         if stance_ticks <= _LONGEST_STANCE_TICKS and step.has_forces():
             end = contact + stance_ticks * _LATEST_FLAT_PCT // 100 + 1
@@ -140,14 +141,14 @@ class ImuMeter:
         return normalise(self._push_off) > _LEAST_PUSH_OFF
 
     def _strike_cdeg(self) -> int:
-        pitch, flat = self._pitch, self._flat
-        gained_cdeg = pitch.gained_cdeg(self._contact, self._into_tick_q8 - self._lateness.late_q8)
-        return gained_cdeg - pitch.heel_rise_cdeg(flat, self._flat_overdue_q8, self._was_on_tiptoe)
+        pitch, late_q8 = self._pitch, self._lateness.late_q8()
+        risen_cdeg = pitch.heel_rise_cdeg(self._flat, self._flat_overdue_q8, self._was_on_tiptoe)
+        return pitch.gained_cdeg(self._contact, self._into_tick_q8 - late_q8) - risen_cdeg
 
     def _deviation_cdeg(self) -> int:
         slowness_cdeg = max(0, self._period_us - TICK_US) // 100
         turning_cdeg = self._pitch.yaw_cdeg // 16  # on a bend, any tilt of the axes shows as pitch
-        timing_cdeg = self._pitch.tick_cdeg * self._lateness.deviation_q8 >> 8
+        timing_cdeg = self._pitch.tick_cdeg * self._lateness.deviation_q8() >> 8
         variance = _BEST_CDEG * _BEST_CDEG + timing_cdeg * timing_cdeg
         variance += self._drift.variance_cdeg2()
         variance += slowness_cdeg * slowness_cdeg + turning_cdeg * turning_cdeg
